@@ -1,0 +1,34 @@
+cmake_minimum_required(VERSION 3.22)
+project(Tilewright VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Plans, proves and runs tiled operators for Ascend NPUs")
+
+option(TILEWRIGHT_TESTS "Build the tests" OFF)
+option(TILEWRIGHT_BENCH "Build the benchmarks" OFF)
+option(TILEWRIGHT_WERROR "Treat compiler warnings as errors" OFF)
+set(TILEWRIGHT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+
+include(GNUInstallDirs)
+include(cmake/Compiler.cmake)
+include(cmake/Parts.cmake)
+
+find_package(fmt REQUIRED)
+find_package(Threads REQUIRED)
+
+add_library(tilewright SHARED)
+target_include_directories(tilewright PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
+target_compile_features(tilewright PUBLIC cxx_std_20)
+target_link_options(tilewright PRIVATE LINKER:-Bsymbolic-functions)
+
+tilewright_add_folders(src)
+
+if(TILEWRIGHT_TESTS)
+  enable_testing()
+  find_package(GTest REQUIRED)
+  find_package(rapidcheck REQUIRED)
+  include(GoogleTest)
+  tilewright_add_folders(tests)
+endif()
+
+if(TILEWRIGHT_BENCH)
+  tilewright_add_folders(bench)
+endif()

@@ -1,0 +1,36 @@
+# The front door: installs what is missing, then calls CMake.
+
+BUILD ?= build
+JOBS ?= $(shell nproc)
+PREFIX ?= /usr/local
+CMAKE_FLAGS ?=
+
+# $(call build,FOLDER,CMAKE OPTIONS,TARGETS)
+build = cmake -S . -B $(1) -G Ninja $(2) $(CMAKE_FLAGS) && cmake --build $(1) -j $(JOBS) $(if $(3),--target $(3))
+ctest = ctest --test-dir $(1) -j $(JOBS) --output-on-failure --no-tests=error
+
+.PHONY: all test lint sanitize clean
+
+all:
+	@scripts/install-packages build
+	$(call build,$(BUILD))
+
+test:
+	@scripts/install-packages build test
+	$(call build,$(BUILD),-DTILEWRIGHT_TESTS=ON)
+	$(call ctest,$(BUILD))
+
+lint:
+	@scripts/install-packages build test lint
+	cmake -S . -B $(BUILD)-lint -G Ninja -DTILEWRIGHT_TESTS=ON -DTILEWRIGHT_BENCH=ON $(CMAKE_FLAGS)
+	JOBS=$(JOBS) scripts/lint $(BUILD)-lint
+
+sanitize:
+	@scripts/install-packages build test
+	$(call build,$(BUILD)-asan,-C cmake/Sanitized.cmake -DTILEWRIGHT_SANITIZE=address$(comma)undefined)
+	$(call ctest,$(BUILD)-asan)
+
+clean:
+	rm -rf $(BUILD) $(BUILD)-*
+
+comma := ,
