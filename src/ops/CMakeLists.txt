@@ -1,0 +1,1 @@
+tilewright_part(ops ${CMAKE_DL_LIBS})
