@@ -1,0 +1,20 @@
+// Text as a terminal shows it.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace tilewright {
+
+// Terminal columns, of which a Chinese character takes two and a combining mark none.
+std::size_t display_width(std::string_view text);
+
+// Appends the text with each control character made a space, so that it stays on its line and
+// cannot command the terminal.
+void append_printable(std::string& out, std::string_view text);
+
+// Users' text for a message: printable, in quotes, and cut short if long.
+std::string quoted_excerpt(std::string_view text);
+
+}  // namespace tilewright
