@@ -9,7 +9,7 @@ CMAKE_FLAGS ?=
 build = cmake -S . -B $(1) -G Ninja $(2) $(CMAKE_FLAGS) && cmake --build $(1) -j $(JOBS) $(if $(3),--target $(3))
 ctest = ctest --test-dir $(1) -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all test lint sanitize clean
+.PHONY: all test bench lint sanitize clean
 
 all:
 	@scripts/install-packages build
@@ -19,6 +19,11 @@ test:
 	@scripts/install-packages build test
 	$(call build,$(BUILD),-DTILEWRIGHT_TESTS=ON)
 	$(call ctest,$(BUILD))
+
+bench:
+	@scripts/install-packages build
+	$(call build,$(BUILD),-DTILEWRIGHT_BENCH=ON,cpu_contender)
+	bench/cpu/run --build $(BUILD) $(ARGS)
 
 lint:
 	@scripts/install-packages build test lint
