@@ -25,6 +25,10 @@ DType usual_scalar_type(const GemmCall& call) {
   return call.c.type == ACL_COMPLEX64 ? DType::complex64 : DType::fp32;
 }
 
+bool has_product(const GemmCall& call, DType scalar_type) {
+  return call.k > 0 && read_scalar(call.alpha, scalar_type) != 0.0;
+}
+
 // Only for a type that the checks have let through.
 DType dtype_of(const GemmOperand& operand) { return to_dtype(operand.type).value_or(DType::fp32); }
 
@@ -97,7 +101,7 @@ void launch(const GemmCall& call, Addressing addressing, DType scalar_type) {
 aclblasStatus_t gemm(const GemmCall& call) {
   return guarded(call.entry, blas_status, [&] {
     check_basics(call, ACLBLAS_STATUS_INVALID_ENUM);
-    check_matrices(call, call.k > 0 && read_scalar(call.alpha, usual_scalar_type(call)) != 0.0);
+    check_matrices(call, has_product(call, usual_scalar_type(call)));
     launch(call, Addressing::strided, usual_scalar_type(call));
   });
 }
@@ -146,8 +150,7 @@ aclblasStatus_t gemm_strided(const GemmCall& call) {
     check_not_negative("strideA", call.a.stride);
     check_not_negative("strideB", call.b.stride);
     check_not_negative("strideC", call.c.stride);
-    check_distinct(call, "strideC", call.c.stride);
-    check_matrices(call, call.k > 0);
+    check_strided_matrices(call, call.k > 0, /*may_share_inputs=*/true);
     launch(call, Addressing::strided, usual_scalar_type(call));
   });
 }
@@ -155,17 +158,14 @@ aclblasStatus_t gemm_strided(const GemmCall& call) {
 aclblasStatus_t gemm_strided_ex(const GemmCall& call) {
   return guarded(call.entry, blas_status, [&] {
     check_basics(call);
-    check_algo(call);
     check_types(call, TypeSet::strided_ex);
-    if (call.k > 0) {
-      check_distinct(call, "strideA", call.a.stride);
-      check_distinct(call, "strideB", call.b.stride);
-    }
-    check_distinct(call, "strideC", call.c.stride);
-    check_matrices(call, call.k > 0);
-    // Alone among the entries, this one takes its scalars in the compute type.
-    const bool as_output = call.compute_type != ACLBLAS_COMPUTE_32F;
-    launch(call, Addressing::strided, as_output ? dtype_of(call.c) : usual_scalar_type(call));
+    check_algo(call, call.a.type == ACL_FLOAT16 ? ACLBLAS_GEMM_ALGO7 : ACLBLAS_GEMM_ALGO0);
+    // Alone among the entries, this one takes FP16 or INT32 scalars when it computes in those.
+    const DType scalar_type = plain_compute_type(call) == ACLBLAS_COMPUTE_32F
+                                  ? usual_scalar_type(call)
+                                  : dtype_of(call.c);
+    check_strided_matrices(call, has_product(call, scalar_type), /*may_share_inputs=*/false);
+    launch(call, Addressing::strided, scalar_type);
   });
 }
 

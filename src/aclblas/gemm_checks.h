@@ -4,10 +4,11 @@
 
 #include <algorithm>
 #include <optional>
+#include <string>
 
 #include "aclblas/boundary.h"
 #include "aclblas/gemm_call.h"
-#include "tilewright/dtype.h"
+#include "tilewright/problem.h"
 
 namespace tilewright::acl {
 
@@ -82,15 +83,31 @@ inline void check_basics(const GemmCall& call,
   check_scalars(call);
 }
 
-inline void check_algo(const GemmCall& call) {
-  if (call.algo != ACLBLAS_GEMM_DEFAULT) {
-    refuse(ACLBLAS_STATUS_NOT_SUPPORTED, "algo is {}, but only ACLBLAS_GEMM_DEFAULT is supported",
-           int{call.algo});
+// Every algorithm that is accepted runs the same code.
+inline void check_algo(const GemmCall& call, aclblasGemmAlgo_t last = ACLBLAS_GEMM_DEFAULT) {
+  if (call.algo < ACLBLAS_GEMM_DEFAULT || call.algo > last) {
+    refuse(ACLBLAS_STATUS_NOT_SUPPORTED,
+           "algo is {}, which is not supported here; pass ACLBLAS_GEMM_DEFAULT", int{call.algo});
   }
 }
 
 // Each Ex entry accepts the combinations of types of those before it, and more.
 enum class TypeSet : std::uint8_t { batched_ex, gemm_ex, strided_ex };
+
+// The pedantic and fast modes compute as their plain one does.
+constexpr aclblasComputeType_t plain_compute_type(const GemmCall& call) {
+  const bool single_precision = call.a.type == ACL_FLOAT || call.a.type == ACL_COMPLEX64;
+  switch (call.compute_type) {
+    case ACLBLAS_COMPUTE_16F_PEDANTIC: return ACLBLAS_COMPUTE_16F;
+    case ACLBLAS_COMPUTE_32I_PEDANTIC: return ACLBLAS_COMPUTE_32I;
+    case ACLBLAS_COMPUTE_32F_PEDANTIC: return ACLBLAS_COMPUTE_32F;
+    case ACLBLAS_COMPUTE_32F_FAST_16F:
+    case ACLBLAS_COMPUTE_32F_FAST_16BF:
+    case ACLBLAS_COMPUTE_32F_FAST_TF32:
+      return single_precision ? ACLBLAS_COMPUTE_32F : call.compute_type;
+    default: return call.compute_type;
+  }
+}
 
 constexpr bool accepts(TypeSet set, const GemmCall& call) {
   const auto is_fp8 = [](aclDataType type) {
@@ -100,7 +117,7 @@ constexpr bool accepts(TypeSet set, const GemmCall& call) {
   const aclDataType out = call.c.type;
   const bool strided = set == TypeSet::strided_ex;
   if (in != call.b.type && !(is_fp8(in) && is_fp8(call.b.type))) return false;
-  switch (call.compute_type) {
+  switch (strided ? plain_compute_type(call) : call.compute_type) {
     case ACLBLAS_COMPUTE_16F: return in == ACL_FLOAT16 && out == ACL_FLOAT16;
     case ACLBLAS_COMPUTE_32I: return strided && in == ACL_INT8 && out == ACL_INT32;
     case ACLBLAS_COMPUTE_32F: break;
@@ -142,10 +159,27 @@ inline void check_matrices(const GemmCall& call, bool needs_inputs) {
   check_not_null("C", call.c.data);
 }
 
-inline void check_distinct(const GemmCall& call, const char* name, std::int64_t stride) {
-  if (stride == 0 && call.batch_count > 1 && !is_empty(call)) {
+inline void check_stride(const GemmCall& call, const char* name, std::int64_t stride,
+                         bool may_share) {
+  if (call.batch_count <= 1 || is_empty(call)) return;
+  if (stride == 0 && !may_share) {
     refuse(ACLBLAS_STATUS_INVALID_VALUE, "{} is 0, but batchCount is {}", name, call.batch_count);
   }
+  std::int64_t reach = 0;
+  if (__builtin_mul_overflow(stride, call.batch_count - 1, &reach) || reach > kMaxElements ||
+      reach < -kMaxElements) {
+    refuse(ACLBLAS_STATUS_INVALID_VALUE, "{} is {}, so {} matrices span more than 2^56 elements",
+           name, stride, call.batch_count);
+  }
+}
+
+inline void check_strided_matrices(const GemmCall& call, bool needs_inputs, bool may_share_inputs) {
+  if (needs_inputs) {
+    check_stride(call, "strideA", call.a.stride, may_share_inputs);
+    check_stride(call, "strideB", call.b.stride, may_share_inputs);
+  }
+  check_stride(call, "strideC", call.c.stride, false);
+  check_matrices(call, needs_inputs);
 }
 
 }  // namespace tilewright::acl
