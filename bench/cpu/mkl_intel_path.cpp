@@ -6,5 +6,5 @@ extern "C" {
 int mkl_serv_intel_cpu_true() { return 1; }
 
 // MKL 2026 asks for the function instead of calling it by name.
-auto mkl_serv_get_cpu_true() { return &mkl_serv_intel_cpu_true; }
+decltype(&mkl_serv_intel_cpu_true) mkl_serv_get_cpu_true() { return &mkl_serv_intel_cpu_true; }
 }

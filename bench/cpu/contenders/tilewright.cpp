@@ -6,7 +6,7 @@
 
 #include "contenders/gemm_arguments.h"
 #include "cpu/cpu_device.h"
-#include "ops/run_matmul.h"
+#include "tilewright/matmul.h"
 
 namespace tilewright::bench {
 namespace {
@@ -28,12 +28,8 @@ Run gemm_batched(Gemm* gemm, aclblasHandle_t handle, const Job& job) {
   });
 }
 
-Matrices matrices(const View& v) {
-  return {.data = v.data,
-          .row_stride = v.strides[2],
-          .col_stride = v.strides[3],
-          .batch_strides = {0, 0, v.shape[0] > 1 ? v.strides[0] : 0,
-                            v.shape[1] > 1 ? v.strides[1] : 0}};
+TensorView tensor(const View& view) {
+  return {view.data, view.type, Dims(view.shape), Dims(view.strides)};
 }
 
 }  // namespace
@@ -51,16 +47,11 @@ Contender tilewright_aclblas(const Setup& /*setup*/) {
 }
 
 Contender tilewright_matmul(const Setup& /*setup*/) {
-  return {version(), [](const Job& job) {
-            Problem problem = {.batch_a = {job.a.shape[0], job.a.shape[1]},
-                               .batch_b = {job.b.shape[0], job.b.shape[1]},
-                               .m = job.c.rows(),
-                               .n = job.c.cols(),
-                               .k = job.a.cols()};
-            set_types(problem, job.a.type);
-            const Operands operands = {matrices(job.a), matrices(job.b), matrices(job.c)};
-            return repeating([=] { run_matmul(cpu_device(), problem, operands); });
-          }};
+  return {
+      version(), [](const Job& job) {
+        return repeating([a = ConstTensorView(tensor(job.a)), b = ConstTensorView(tensor(job.b)),
+                          c = tensor(job.c)] { matmul(a, b, c); });
+      }};
 }
 
 }  // namespace tilewright::bench

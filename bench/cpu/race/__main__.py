@@ -4,6 +4,7 @@ import argparse
 import os
 import re
 import secrets
+import signal
 import sys
 from pathlib import Path
 
@@ -70,6 +71,7 @@ def main() -> None:
 
 
 if __name__ == "__main__":
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     try:
         main()
     except (WrongResultError, ChildProcessError) as error:

@@ -2,6 +2,7 @@
 
 import math
 import re
+from argparse import ArgumentTypeError
 from dataclasses import dataclass
 from typing import Self
 
@@ -33,11 +34,16 @@ class Case:
     def parse(cls, name: str) -> Self:
         match = NAME.fullmatch(name)
         if not match:
-            raise ValueError(f"{name} is not a case's name")
+            raise ArgumentTypeError(f"{name} is no case's name; see docs/benchmarks.md")
         kind, trans, m, n, k, batch_a, batch_b, pad, scalars = match.groups()
         sides = int(m), int(n), int(k)
         batches = _parse_batch(batch_a), _parse_batch(batch_b or batch_a)
-        return cls(name, kind, trans, *sides, *batches, int(pad or 0), scalars)
+        case = cls(name, kind, trans, *sides, *batches, int(pad or 0), scalars)
+        if any(a != b and min(a, b) > 1 for a, b in zip(*batches, strict=True)):
+            raise ArgumentTypeError(f"the batch axes of {name} do not broadcast")
+        if not case.is_gemm and (scalars or "C" in trans):
+            raise ArgumentTypeError(f"{name} is a BatchMatMul, which has no scalars or conjugates")
+        return case
 
     @property
     def is_gemm(self) -> bool:

@@ -1,4 +1,4 @@
-"""The cases that are raced: a fixed list, and as many again drawn from a seed."""
+"""The cases that are raced: a fixed list, and more drawn from a seed."""
 
 import math
 from random import Random
