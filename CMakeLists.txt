@@ -6,6 +6,7 @@ option(TILEWRIGHT_TESTS "Build the tests" OFF)
 option(TILEWRIGHT_BENCH "Build the benchmarks" OFF)
 option(TILEWRIGHT_WERROR "Treat compiler warnings as errors" OFF)
 set(TILEWRIGHT_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
+set(TILEWRIGHT_ONLY "" CACHE STRING "Build just these folders of src/ and tests/, such as core;cpu")
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
@@ -20,6 +21,10 @@ target_compile_features(tilewright PUBLIC cxx_std_20)
 target_link_options(tilewright PRIVATE LINKER:-Bsymbolic-functions)
 
 tilewright_add_folders(src)
+
+if(NOT TILEWRIGHT_ONLY)
+  include(cmake/Install.cmake)
+endif()
 
 if(TILEWRIGHT_TESTS)
   enable_testing()

@@ -9,7 +9,7 @@ CMAKE_FLAGS ?=
 build = cmake -S . -B $(1) -G Ninja $(2) $(CMAKE_FLAGS) && cmake --build $(1) -j $(JOBS) $(if $(3),--target $(3))
 ctest = ctest --test-dir $(1) -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all test bench lint sanitize clean
+.PHONY: all install package test-aarch64 test bench lint sanitize clean
 
 all:
 	@scripts/install-packages build
@@ -19,6 +19,21 @@ test:
 	@scripts/install-packages build test
 	$(call build,$(BUILD),-DTILEWRIGHT_TESTS=ON)
 	$(call ctest,$(BUILD))
+
+test-aarch64:
+	@scripts/install-packages aarch64
+	@scripts/aarch64-root
+	$(call build,$(BUILD)-aarch64,--toolchain cmake/AArch64.cmake -DTILEWRIGHT_TESTS=ON \
+	  -DTILEWRIGHT_ONLY='core;cpu',cpu_tests)
+	$(call ctest,$(BUILD)-aarch64/tests/cpu)
+
+install: all
+	cmake --install $(BUILD) --prefix $(abspath $(PREFIX))
+	@if [ -z "$(DESTDIR)" ] && [ "$$(id -u)" = 0 ]; then ldconfig; fi
+
+package: all
+	@scripts/install-packages package
+	cpack --config $(BUILD)/CPackConfig.cmake
 
 bench:
 	@scripts/install-packages build

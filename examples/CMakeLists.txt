@@ -1,0 +1,16 @@
+# Builds the examples against an installed Tilewright:
+#
+#   cmake -S examples -B /tmp/examples -DCMAKE_PREFIX_PATH=PREFIX && cmake --build /tmp/examples
+
+cmake_minimum_required(VERSION 3.22)
+project(TilewrightExamples LANGUAGES C CXX)
+
+if(PROJECT_IS_TOP_LEVEL)
+  find_package(Tilewright 0.1 REQUIRED)
+endif()
+
+add_executable(cgemm_batched cgemm_batched.c)
+target_link_libraries(cgemm_batched PRIVATE Tilewright::ops_blas Tilewright::ascendcl)
+
+add_executable(linear_layer linear_layer.cpp)
+target_link_libraries(linear_layer PRIVATE Tilewright::tilewright)
