@@ -9,7 +9,7 @@ CMAKE_FLAGS ?=
 build = cmake -S . -B $(1) -G Ninja $(2) $(CMAKE_FLAGS) && cmake --build $(1) -j $(JOBS) $(if $(3),--target $(3))
 ctest = ctest --test-dir $(1) -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all install package test-aarch64 test bench lint sanitize clean
+.PHONY: all install package test-aarch64 test bench lint sanitize race conformance clean
 
 all:
 	@scripts/install-packages build
@@ -49,6 +49,17 @@ sanitize:
 	@scripts/install-packages build test
 	$(call build,$(BUILD)-asan,-C cmake/Sanitized.cmake -DTILEWRIGHT_SANITIZE=address$(comma)undefined)
 	$(call ctest,$(BUILD)-asan)
+
+race:
+	@scripts/install-packages build test
+	$(call build,$(BUILD)-tsan,-C cmake/Sanitized.cmake -DTILEWRIGHT_SANITIZE=thread,race_tests)
+	$(BUILD)-tsan/bin/race_tests
+
+conformance:
+	@scripts/install-packages build
+	$(call build,$(BUILD),,aclblas_conformance)
+	$(BUILD)/bin/aclblas_conformance $(BUILD)/conformance/cgemm_batched.csv --quiet
+	$(BUILD)/bin/aclblas_conformance $(BUILD)/conformance/other_entries.csv --quiet
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-*

@@ -13,3 +13,5 @@ endfunction()
 
 c_library(ops_blas gemm_call.cpp gemm_entries.cpp handle_entries.cpp)
 c_library(ascendcl runtime_entries.cpp)
+
+add_subdirectory(conformance)
