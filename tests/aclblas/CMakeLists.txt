@@ -1,0 +1,38 @@
+if(TILEWRIGHT_SANITIZE STREQUAL "thread")
+  # Linked from just the parts that it runs, so that `make race` builds little.
+  file(GLOB shims ${PROJECT_SOURCE_DIR}/src/aclblas/*.cpp)
+  get_target_property(trials aclblas_trials SOURCES)
+  list(TRANSFORM trials PREPEND ${PROJECT_SOURCE_DIR}/src/aclblas/conformance/)
+  add_executable(race_tests concurrency_test.cpp ${shims} ${trials})
+  target_include_directories(race_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(race_tests PRIVATE tilewright_core tilewright_cpu tilewright_ops
+                                           tilewright_acl_state GTest::gtest_main)
+endif()
+
+if(NOT TARGET aclblas_judge)
+  return()
+endif()
+
+tilewright_tests(aclblas aclblas_judge)
+
+# Only so that the linter knows how to read it: check-linking compiles it as a user would.
+add_executable(aclblas_c_program EXCLUDE_FROM_ALL c_program.c)
+target_link_libraries(aclblas_c_program PRIVATE ops_blas ascendcl)
+add_test(NAME aclblas.Linking
+         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-linking ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
+                 ${CMAKE_C_COMPILER} $<$<BOOL:${TILEWRIGHT_SANITIZE}>:-fsanitize=${TILEWRIGHT_SANITIZE}>
+         COMMAND_EXPAND_LISTS)
+
+# The library loads the CUDA module from its own folder, so a link to it goes beside the stand-in.
+set(deferred ${CMAKE_CURRENT_BINARY_DIR}/deferred)
+add_library(deferred_device MODULE deferred_device.cpp)
+target_link_libraries(deferred_device PRIVATE tilewright tilewright_internal)
+set_target_properties(deferred_device PROPERTIES OUTPUT_NAME tilewright_cuda
+                                                 LIBRARY_OUTPUT_DIRECTORY ${deferred})
+add_custom_command(TARGET deferred_device POST_BUILD
+                   COMMAND ${CMAKE_COMMAND} -E create_symlink $<TARGET_FILE:tilewright>
+                           ${deferred}/$<TARGET_SONAME_FILE_NAME:tilewright>)
+add_test(NAME aclblas.OnAnAsynchronousDevice COMMAND aclblas_tests --gtest_filter=-Cpu*:ReportedFault*)
+add_test(NAME ops.OnAnAsynchronousDevice COMMAND ops_tests)
+set_tests_properties(aclblas.OnAnAsynchronousDevice ops.OnAnAsynchronousDevice PROPERTIES
+                     ENVIRONMENT "TILEWRIGHT_DEVICE=cuda;LD_LIBRARY_PATH=${deferred}")
