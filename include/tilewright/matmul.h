@@ -26,10 +26,10 @@ struct MatmulOptions {
   bool enable_hf32 = false;
 
   // Of shape [N] or [1, N]; or [batch..., 1, N] if x1, x2 and it all have the same batch axes.
-  std::optional<ConstTensorView> bias;
+  std::optional<ConstTensorView> bias = std::nullopt;
 
   // "cpu" or "cuda". If empty, the one that TILEWRIGHT_DEVICE names, or else the CPU.
-  std::string_view device;
+  std::string_view device = {};
   // Normally the views are host memory, which is copied if the device needs that, and y is complete
   // on return. With this set they are the device's memory, and the work is only queued on `stream`.
   bool in_device_memory = false;

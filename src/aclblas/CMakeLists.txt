@@ -11,7 +11,7 @@ function(c_library name)
   set_target_properties(${name} PROPERTIES LINK_DEPENDS ${exports})
 endfunction()
 
-c_library(ops_blas gemm_call.cpp gemm_entries.cpp handle_entries.cpp)
+c_library(ops_blas gemm_entries.cpp handle_entries.cpp)
 c_library(ascendcl runtime_entries.cpp)
 
 add_subdirectory(conformance)

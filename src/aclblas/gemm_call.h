@@ -1,5 +1,4 @@
-// One description of a GEMM call, whichever entry it came through. The entries share their checks
-// and differ in the order of them, which decides the status when two arguments are wrong at once.
+// One description of a GEMM call, whichever entry it came through.
 #pragma once
 
 #include <cstdint>
@@ -32,13 +31,5 @@ struct GemmCall {
   aclblasComputeType_t compute_type = ACLBLAS_COMPUTE_32F;
   aclblasGemmAlgo_t algo = ACLBLAS_GEMM_DEFAULT;
 };
-
-aclblasStatus_t gemm(const GemmCall& call);
-aclblasStatus_t sgemm_ex(const GemmCall& call);
-aclblasStatus_t gemm_ex(const GemmCall& call);
-aclblasStatus_t gemm_batched(const GemmCall& call);
-aclblasStatus_t gemm_batched_ex(const GemmCall& call);
-aclblasStatus_t gemm_strided(const GemmCall& call);
-aclblasStatus_t gemm_strided_ex(const GemmCall& call);
 
 }  // namespace tilewright::acl

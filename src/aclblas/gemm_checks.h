@@ -129,7 +129,7 @@ constexpr bool accepts(TypeSet set, const GemmCall& call) {
   return out == (is_fp8(in) ? ACL_FLOAT16 : in) || (strided && out == ACL_FLOAT);
 }
 
-inline std::string type_name(aclDataType type) {
+[[gnu::cold, gnu::noinline]] inline std::string type_name(aclDataType type) {
   const std::optional<DType> known = to_dtype(type);
   return known ? std::string(name_of(*known)) : std::to_string(type);
 }

@@ -51,14 +51,16 @@ Problem problem_of(const Dims& x1, const Dims& x2, const MatmulOptions& options)
   const std::int64_t k1 = x1[options.adj_x1 ? -2 : -1];
   const std::int64_t k2 = x2[options.adj_x2 ? -1 : -2];
   if (k1 != k2) fail(ErrorCode::invalid_argument, "K is {} in x1 but {} in x2", k1, k2);
-  return {.batch_a = batch_of(x1),
-          .batch_b = batch_of(x2),
-          .m = x1[options.adj_x1 ? -1 : -2],
-          .n = x2[options.adj_x2 ? -2 : -1],
-          .k = k1,
-          .trans_a = transpose_of(options.adj_x1, options.conj_x1),
-          .trans_b = transpose_of(options.adj_x2, options.conj_x2),
-          .hf32 = options.enable_hf32};
+  Problem problem;
+  problem.batch_a = batch_of(x1);
+  problem.batch_b = batch_of(x2);
+  problem.m = x1[options.adj_x1 ? -1 : -2];
+  problem.n = x2[options.adj_x2 ? -2 : -1];
+  problem.k = k1;
+  problem.trans_a = transpose_of(options.adj_x1, options.conj_x1);
+  problem.trans_b = transpose_of(options.adj_x2, options.conj_x2);
+  problem.hf32 = options.enable_hf32;
+  return problem;
 }
 
 Dims output_shape(const Problem& problem, int rank) {
@@ -112,14 +114,14 @@ Matrices matrices_of(const ConstTensorView& view, bool adjoint = false, bool con
 }
 
 Operands operands_of(const Tensors& tensors, const MatmulOptions& options) {
-  Operands operands{.a = matrices_of(tensors.x1, options.adj_x1, options.conj_x1),
-                    .b = matrices_of(tensors.x2, options.adj_x2, options.conj_x2),
-                    .c = matrices_of(tensors.y)};
-  if (tensors.bias) {
-    operands.bias = matrices_of(*tensors.bias);
-    operands.bias.row_stride = 0;
-  }
-  return operands;
+  Matrices bias = tensors.bias ? matrices_of(*tensors.bias) : Matrices();
+  bias.row_stride = 0;
+  return {.a = matrices_of(tensors.x1, options.adj_x1, options.conj_x1),
+          .b = matrices_of(tensors.x2, options.adj_x2, options.conj_x2),
+          .c = matrices_of(tensors.y),
+          .bias = bias,
+          .alpha = 1,
+          .beta = 0};
 }
 
 void run(Tensors tensors, const MatmulOptions& options) {

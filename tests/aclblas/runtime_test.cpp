@@ -8,6 +8,9 @@
 
 #include "aclblas/exactness.h"
 
+// AddressSanitizer would otherwise end the program at an allocation that is meant to fail.
+extern "C" const char* __asan_default_options() { return "allocator_may_return_null=1"; }
+
 namespace tilewright::conformance {
 namespace {
 

@@ -20,7 +20,7 @@ Layout layout_of(const TestCase& test, const OperandSpec& operand, aclblasOperat
   layout.stride = layout.ld * layout.columns;
   if (entry.batching == Batching::pointer_array) {
     // Backwards and with gaps, so that only following the pointers finds them.
-    layout.stride = -(layout.stride + 4);
+    layout.stride = -(layout.stride + 16);
   } else if (operand.stride) {
     layout.stride = *operand.stride;
   }
