@@ -59,9 +59,8 @@ struct Chip {
     bool operator==(const MinCycles&) const = default;
   } min_cycles;
 
-  double hbm_tb_per_s = 0;  // Shared by all cores.
-  double row_overhead_bytes =
-      0;  // Each row of a strided copy costs as if it were this much longer.
+  double hbm_tb_per_s = 0;   // Shared by all cores.
+  double min_row_bytes = 0;  // A shorter row of a strided copy takes as long as one of this length.
   double launch_us = 0;
 
   std::int64_t capacity(Space space) const;

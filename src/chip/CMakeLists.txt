@@ -1,0 +1,15 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(chip_parsers REQUIRED IMPORTED_TARGET GLOBAL inih tomlplusplus)
+tilewright_part(chip PkgConfig::chip_parsers)
+
+# The files of chips/ become string literals, so the program needs none of them at run time.
+file(GLOB chip_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/chips/*.toml)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${chip_files})
+set(literals "")
+foreach(file IN LISTS chip_files)
+  cmake_path(GET file STEM name)
+  file(READ ${file} text)
+  string(APPEND literals "{\"${name}\", R\"toml(${text})toml\"},\n")
+endforeach()
+file(CONFIGURE OUTPUT chip_files.inc CONTENT "@literals@" @ONLY)
+target_include_directories(tilewright_chip PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
