@@ -59,6 +59,7 @@ struct Tail {
 // Cores that take whole batch items: the batch is dealt `ways` ways, `per_core` items to each.
 struct BatchShare {
   std::int64_t ways = 0, per_core = 0;
+  bool spreads_leftover = false;  // `per_core` may be rounded down, and some cores take more.
   bool operator==(const BatchShare&) const = default;
 };
 
@@ -93,13 +94,9 @@ struct CubePass {
 
 // The vector cores' dataflow. They share the output's tiles of rows x cols.
 struct VectorPass {
-  enum class Kind : std::uint8_t {
-    fill,      // K = 0: the bias, or zero.
-    multiply,  // K = 1: a column of A times a row of B.
-    reduce,    // The sum of the previous launch's partial sums.
-  };
-  Kind kind = Kind::fill;
   std::int64_t cores = 0;
+  bool reduces = false;  // Adds up the partial sums of the launch before it.
+  std::int64_t k = 0;    // Otherwise, 0 writes the bias or zero, and 1 a column times a row.
   std::int64_t rows = 0, cols = 0;
   std::int64_t copies = 1;
 

@@ -1,0 +1,80 @@
+#include "plan/classic/rules.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "chip/costs.h"
+#include "plan/buffers.h"
+
+namespace tilewright::classic {
+namespace {
+
+std::int64_t floor_sqrt(std::int64_t value) {
+  return static_cast<std::int64_t>(std::sqrt(static_cast<double>(value)));
+}
+
+}  // namespace
+
+Rules::Rules(const Problem& given_problem, const Chip& given_chip, bool with_corrections)
+    : problem(given_problem),
+      chip(given_chip),
+      corrected(with_corrections),
+      batch(problem.batch().count()),
+      m(problem.m),
+      n(problem.n),
+      k(problem.k),
+      dt(size_of(problem.a_type)),
+      cores(chip.cube_cores) {}
+
+double Rules::core_hbm_bytes_per_s() const {
+  return chip.hbm_tb_per_s * 1e12 / static_cast<double>(cores);
+}
+
+std::int64_t Rules::accumulator_bytes() const { return batch * m * n * kAccumulatorBytes; }
+
+double Rules::p() const {
+  return static_cast<double>(accumulator_bytes()) / static_cast<double>(chip.bytes.l0c);
+}
+
+std::int64_t Rules::square_side(std::int64_t copies) const {
+  const std::int64_t side =
+      round_down(floor_sqrt(chip.bytes.l0c / (copies * kAccumulatorBytes)), kFractalRows);
+  return corrected ? std::min(side, longest_side()) : side;
+}
+
+// Each memory must hold two copies of one granule of K. L1 holds both operands and the bias, and
+// may pad a side by 16 more.
+std::int64_t Rules::longest_side() const {
+  const std::int64_t bytes_per_row = 2 * k_granule(problem.a_type) * dt;
+  std::int64_t side =
+      std::min(std::min(chip.bytes.l0a, chip.bytes.l0b) / bytes_per_row,
+               chip.bytes.l1 / (2 * bytes_per_row + kAccumulatorBytes) - kFractalRows);
+  if (problem.bias_type) side = std::min(side, chip.bytes.bias_table / kAccumulatorBytes);
+  return std::max(kFractalRows, round_down(side, kFractalRows));
+}
+
+std::int64_t Rules::tile_k(std::int64_t tile_m, std::int64_t tile_n, std::int64_t most) const {
+  const std::int64_t granule = corrected ? k_granule(problem.a_type) : kFractalRows;
+  const auto fit = [&](std::int64_t capacity, std::int64_t side) {
+    return capacity / (2 * (corrected ? pad_rows(side) : side) * dt);
+  };
+  const std::int64_t longest = std::min(fit(chip.bytes.l0a, tile_m), fit(chip.bytes.l0b, tile_n));
+  return std::min(most, std::max(granule, round_down(longest, granule)));
+}
+
+void Rules::fit_k(CubePass& pass) const {
+  if (corrected && pass.resident != Resident::both) {
+    pass.l1_k = longest_l1_chunk(problem, chip, pass);
+  }
+  pass.tile.k = tile_k(pass.tile.m, pass.tile.n, pass.l1_k);
+}
+
+std::int64_t Rules::window() const { return largest_divisor(cores, floor_sqrt(cores)); }
+
+std::int64_t largest_divisor(std::int64_t value, std::int64_t most) {
+  std::int64_t divisor = std::max<std::int64_t>(std::min(value, most), 1);
+  while (value % divisor != 0) --divisor;
+  return divisor;
+}
+
+}  // namespace tilewright::classic
