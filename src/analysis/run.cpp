@@ -1,0 +1,163 @@
+#include "analysis/run.h"
+
+#include <algorithm>
+#include <chrono>
+#include <memory>
+#include <vector>
+
+#include "analysis/tolerance.h"
+#include "core/fail.h"
+#include "core/host_limits.h"
+#include "cpu/cpu_device.h"
+#include "ops/run_matmul.h"
+
+namespace tilewright {
+namespace {
+
+// On the host's own processor, data is made and verified in place, in half the memory.
+bool is_host(const Device& device) { return &device == &cpu_device(); }
+
+std::size_t bytes_of(const Storage& storage) { return static_cast<std::size_t>(storage.bytes()); }
+
+struct Release {
+  Device* device;
+  void operator()(void* address) const { device->release(address, Memory::device); }
+};
+using Allocation = std::unique_ptr<void, Release>;
+
+Allocation allocate(Device& device, const Storage& storage) {
+  const std::size_t bytes = bytes_of(storage);
+  return {bytes == 0 ? nullptr : device.allocate(bytes, Memory::device), {&device}};
+}
+
+void copy_and_wait(Device& device, void* to, const void* from, const Storage& storage) {
+  device.copy(to, from, bytes_of(storage), nullptr);
+  device.synchronize_stream(nullptr);
+}
+
+Allocation upload(Device& device, const RandomMatrices& matrices) {
+  Allocation memory = allocate(device, matrices.storage());
+  if (is_host(device)) {
+    matrices.write(memory.get());
+  } else if (memory) {
+    const Allocation staged = allocate(cpu_device(), matrices.storage());
+    matrices.write(staged.get());
+    copy_and_wait(device, memory.get(), staged.get(), matrices.storage());
+  }
+  return memory;
+}
+
+Allocation poisoned(Device& device, const Storage& storage) {
+  Allocation memory = allocate(device, storage);
+  device.fill(memory.get(), kPoison, bytes_of(storage), nullptr);
+  return memory;
+}
+
+Verification download_and_verify(Device& device, const Case& c, const CaseData& data,
+                                 const void* output) {
+  Allocation staged;
+  if (!is_host(device)) {
+    staged = allocate(cpu_device(), data.c.storage());
+    copy_and_wait(device, staged.get(), output, data.c.storage());
+  }
+  return verify(c, data, staged ? staged.get() : output, group_width_for(c.problem));
+}
+
+Matrices view(const Allocation& memory, const Storage& storage, bool conjugate = false) {
+  Matrices matrices{.data = memory.get(),
+                    .conjugate = conjugate && storage.type == DType::complex64,
+                    .row_stride = storage.row_stride(),
+                    .col_stride = storage.col_stride()};
+  std::int64_t stride = memory ? storage.lines() * storage.line_stride : 0;
+  for (int axis = kMaxBatchRank - 1; axis >= 0; --axis) {
+    matrices.batch_strides[axis] = storage.batch.extents[axis] == 1 ? 0 : stride;
+    stride *= storage.batch.extents[axis];
+  }
+  return matrices;
+}
+
+double median_time_us(Device& device, const Problem& problem, const Operands& operands) {
+  const auto destroy = [&](Event event) { device.destroy_event(event); };
+  const std::unique_ptr<void, decltype(destroy)> start(device.create_event(), destroy);
+  const std::unique_ptr<void, decltype(destroy)> end(device.create_event(), destroy);
+
+  // A sample is enough calls to dwarf the clock's own cost. Slow cases get fewer samples.
+  constexpr double kMinSampleUs = 100;
+  constexpr int kMaxCalls = 1024;
+  std::vector<double> samples;
+  double spent_us = 0;
+  for (int calls = 1; samples.size() < 15 && spent_us < (samples.size() < 3 ? 1e6 : 1e5);) {
+    device.record_event(start.get(), nullptr);
+    for (int call = 0; call < calls; ++call) run_matmul(device, problem, operands);
+    device.record_event(end.get(), nullptr);
+    device.synchronize_event(end.get());
+    const double us = device.elapsed_us(start.get(), end.get());
+    if (us < kMinSampleUs && calls < kMaxCalls) {
+      calls *= 4;
+      continue;
+    }
+    samples.push_back(us / calls);
+    spent_us += us;
+  }
+  std::ranges::sort(samples);
+  return samples[(samples.size() - 1) / 2];
+}
+
+void require_memory(double needed, std::size_t available, std::string_view where) {
+  constexpr double kWorkingRoom = 32 << 20;
+  constexpr double kGiB = 1 << 30;
+  if (needed + kWorkingRoom <= static_cast<double>(available)) return;
+  fail(ErrorCode::out_of_memory, "the case needs {:.2f} GiB of {} memory, but {:.2f} GiB is free",
+       (needed + kWorkingRoom) / kGiB, where, static_cast<double>(available) / kGiB);
+}
+
+}  // namespace
+
+void require_runnable(const Device& device, const Case& c, const RunOptions& options) {
+  if (c.problem.empty()) return;
+  const CaseStorage s = storage_of(c, order_of(c));
+  require_memory(s.a.bytes() + s.b.bytes() + s.c.bytes() + s.bias.bytes(), device.available_bytes(),
+                 device.name());
+  if (!is_host(device)) {
+    require_memory(std::max({s.a.bytes(), s.b.bytes(), s.c.bytes()}), usable_memory_bytes(),
+                   "host");
+  }
+  if (options.verify && may_overflow(c)) {
+    fail(ErrorCode::invalid_argument,
+         "with this alpha, beta and k, results on data from -1 to 1 could overflow {} and could "
+         "not be verified; make alpha or beta smaller, or use --timing-only",
+         name_of(c.problem.out_type));
+  }
+}
+
+RunResult run_case(Device& device, const Case& c, const RunOptions& options) {
+  const auto start = std::chrono::steady_clock::now();
+  const Problem& problem = c.problem;
+  RunResult result;
+  if (options.verify) result.verification.emplace();
+  if (problem.empty()) return result;
+  require_runnable(device, c, options);
+
+  const CaseStorage storage = storage_of(c, order_of(c));
+  const CaseData data(storage);
+  const Allocation a = upload(device, data.a);
+  const Allocation b = upload(device, data.b);
+  const Allocation bias = upload(device, data.bias);
+  const Allocation output = c.beta == 0.0 ? poisoned(device, storage.c) : upload(device, data.c);
+  Operands operands{.a = view(a, storage.a, problem.trans_a == Transpose::conjugate),
+                    .b = view(b, storage.b, problem.trans_b == Transpose::conjugate),
+                    .c = view(output, storage.c),
+                    .bias = view(bias, storage.bias),
+                    .alpha = c.alpha,
+                    .beta = c.beta};
+  operands.bias.row_stride = 0;
+
+  run_matmul(device, problem, operands);
+  if (options.verify) result.verification = download_and_verify(device, c, data, output.get());
+  result.time_us = median_time_us(device, problem, operands);
+  if (c.alpha != 0.0 && result.time_us > 0) result.gflops = problem.flops() / result.time_us / 1e3;
+  result.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return result;
+}
+
+}  // namespace tilewright

@@ -1,0 +1,32 @@
+// Runs a case on a device with seeded random data, verifies the result, and measures the time.
+//
+// The first call is the one that is verified, and serves as the warm-up. The time is the median of
+// the calls after it, taken with the device's own events: data is in place and caches are warm.
+#pragma once
+
+#include <optional>
+
+#include "analysis/case.h"
+#include "analysis/verify.h"
+#include "core/device.h"
+
+namespace tilewright {
+
+struct RunOptions {
+  bool verify = true;
+};
+
+struct RunResult {
+  double time_us = 0;
+  double gflops = 0;
+  std::optional<Verification> verification;
+  double wall_s = 0;  // Of all the work: making data, running, verifying and timing.
+};
+
+// Throws, with the bytes needed, if the case does not fit in memory; and if its result could not
+// be verified. It allocates nothing, so a whole list can be tried before any of it runs.
+void require_runnable(const Device& device, const Case& c, const RunOptions& options = {});
+
+RunResult run_case(Device& device, const Case& c, const RunOptions& options = {});
+
+}  // namespace tilewright
