@@ -127,4 +127,8 @@ std::unique_ptr<Table> read_json_table(TextInput input) {
   return std::make_unique<JsonTable>(std::move(input));
 }
 
+std::string json_string(std::string_view text) {
+  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
 }  // namespace tilewright

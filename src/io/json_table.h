@@ -11,4 +11,7 @@ bool starts_like_json(std::string_view text);
 
 std::unique_ptr<Table> read_json_table(TextInput input);
 
+// The text in quotes, with its escapes. It is here so that one file alone compiles the library.
+std::string json_string(std::string_view text);
+
 }  // namespace tilewright

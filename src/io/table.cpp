@@ -67,18 +67,18 @@ void Row::set(Column column, std::string_view cell) {
   text_ += cell;
 }
 
-void Row::reject(std::string_view reason) const {
-  if (table_->source().empty()) fail(ErrorCode::invalid_argument, "{}", reason);
-  fail(ErrorCode::invalid_argument, "{}, line {}: {}", table_->source(), line_, reason);
-}
+void Row::reject(std::string_view reason) const { reject({}, reason); }
 
 void Row::reject(Column column, std::string_view reason) const {
-  if (!column) reject(reason);
-  const std::string& name = table_->names()[column.index];
-  const std::string value = quoted_excerpt((*this)[column]);
-  if (table_->source().empty()) fail(ErrorCode::invalid_argument, "{} {}: {}", name, value, reason);
-  fail(ErrorCode::invalid_argument, "{}, line {}, column {}, value {}: {}", table_->source(), line_,
-       name, value, reason);
+  const bool in_file = !table_->source().empty();
+  std::string place = in_file ? fmt::format("{}, line {}", table_->source(), line_) : "";
+  if (column) {
+    const std::string& name = table_->names()[column.index];
+    const std::string value = quoted_excerpt((*this)[column]);
+    place += in_file ? fmt::format(", column {}, value {}", name, value) : name + " " + value;
+  }
+  throw RowError(ErrorCode::invalid_argument,
+                 fmt::format("{}{}{}", place, place.empty() ? "" : ": ", reason));
 }
 
 Column Table::column(std::string_view name) {

@@ -21,6 +21,7 @@
 #include <vector>
 
 #include "io/text_input.h"
+#include "tilewright/error.h"
 
 namespace tilewright {
 
@@ -29,6 +30,12 @@ struct Column {
   std::size_t index = kAbsent;
 
   explicit operator bool() const { return index != kAbsent; }
+};
+
+// An Error that already says where in a file it lies.
+class RowError : public Error {
+ public:
+  using Error::Error;
 };
 
 class Table;
@@ -42,11 +49,12 @@ class Row {
 
   // The cells that the row has, which may be fewer than the table's columns.
   std::size_t size() const { return cells_.size(); }
+  std::size_t bytes() const { return text_.size() + cells_.size() * sizeof cells_[0]; }
   // The row's place among the rows, and its first line in the file, both from 1.
   std::int64_t number() const { return number_; }
   std::int64_t line() const { return line_; }
 
-  // Throw Error, naming the file and line and, if given, the column and its value.
+  // Throw RowError, naming the file and line and, if given, the column and its value.
   [[noreturn]] void reject(std::string_view reason) const;
   [[noreturn]] void reject(Column column, std::string_view reason) const;
 

@@ -1,0 +1,176 @@
+#include "io/cells.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <string>
+
+#include "core/text.h"
+
+namespace tilewright {
+namespace {
+
+constexpr auto kNowhere = std::string_view::npos;
+constexpr std::string_view kDigits = "0123456789";
+
+template <typename Number>
+std::optional<Number> parse_all(std::string_view text) {
+  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
+  Number value{};
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
+  return value;
+}
+
+std::string replaced(std::string text, std::string_view from, std::string_view to) {
+  for (std::size_t at = 0; (at = text.find(from, at)) != kNowhere; at += to.size()) {
+    text.replace(at, from.size(), to);
+  }
+  return text;
+}
+
+// Whether `mark` parts the digits into thousands, as in 1,048,576.
+bool is_grouped(std::string_view text, char mark) {
+  const std::size_t lead = text.find_first_not_of(kDigits);
+  if (lead == 0 || lead > 3 || text[0] == '0' || (text.size() - lead) % 4 != 0) return false;
+  for (std::size_t i = lead; i < text.size(); ++i) {
+    if ((i - lead) % 4 == 0 ? text[i] != mark : kDigits.find(text[i]) == kNowhere) return false;
+  }
+  return true;
+}
+
+// `text` is the cell or a part of it.
+std::int64_t whole_number(const Row& row, Column column, std::string_view text,
+                          std::string_view expected) {
+  if (const auto plain = parse_all<std::int64_t>(text)) return *plain;
+
+  std::string spelled = replaced(replaced(std::string(text), "\u00A0", " "), "\u202F", " ");
+  if (const std::size_t mark = spelled.find_first_of(",.");
+      mark != kNowhere && is_grouped(spelled, spelled[mark]) && spelled.substr(mark + 1) == "000") {
+    row.reject(column, fmt::format("this could mean {0} or {0}000; write one of those",
+                                   spelled.substr(0, mark)));
+  }
+  for (const char mark : {',', ' '}) {
+    if (is_grouped(spelled, mark)) std::erase(spelled, mark);
+  }
+  const auto value = parse_all<double>(replaced(spelled, ",", "."));
+  if (!value || *value != std::floor(*value)) row.reject(column, expected);
+  if (std::abs(*value) >= 0x1p53) row.reject(column, "this is past the limit");
+  return static_cast<std::int64_t>(*value);
+}
+
+std::int64_t within_limit(const Row& row, Column column, std::int64_t size) {
+  if (size < 0 || size > kMaxSide) {
+    row.reject(column, fmt::format("must be from 0 to the limit of {}", kMaxSide));
+  }
+  return size;
+}
+
+std::optional<std::complex<double>> parse_complex(std::string_view text) {
+  if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
+  if (text.empty() || std::string_view("ijIJ").find(text.back()) == kNowhere) {
+    return parse_all<double>(text);
+  }
+  text.remove_suffix(1);
+  std::size_t sign = text.find_last_of("+-");
+  if (sign != kNowhere && sign > 0 && ascii_lower(text[sign - 1]) == 'e') {
+    sign = text.find_last_of("+-", sign - 1);
+  }
+  if (sign == kNowhere) sign = 0;
+  std::string factor(text.substr(sign));
+  if (factor.empty() || factor == "+" || factor == "-") factor += '1';
+  const auto real = sign == 0 ? 0.0 : parse_all<double>(text.substr(0, sign));
+  const auto imaginary = parse_all<double>(factor);
+  if (!real || !imaginary) return std::nullopt;
+  return std::complex(*real, *imaginary);
+}
+
+bool is_one_of(std::string_view text, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words, [&](auto word) { return equal_ignoring_case(text, word); });
+}
+
+std::optional<bool> parse_flag(std::string_view text) {
+  if (is_one_of(text, {"0", "false", "no", "n", "f", "off", "0.0", "否"})) return false;
+  if (is_one_of(text, {"1", "true", "yes", "y", "t", "on", "1.0", "是"})) return true;
+  return std::nullopt;
+}
+
+}  // namespace
+
+std::optional<std::int64_t> integer_cell(const Row& row, Column column) {
+  if (row[column].empty()) return std::nullopt;
+  return whole_number(row, column, row[column], "must be a whole number");
+}
+
+std::optional<std::int64_t> size_cell(const Row& row, Column column) {
+  const auto size = integer_cell(row, column);
+  return size ? within_limit(row, column, *size) : size;
+}
+
+std::optional<BatchAxes> axes_cell(const Row& row, Column column) {
+  constexpr std::string_view kExpected = "must be a count, or axes such as 2x3x1";
+  if (row[column].empty()) return std::nullopt;
+  if (const auto count = parse_all<std::int64_t>(row[column])) {
+    return within_limit(row, column, *count);
+  }
+  std::string text(row[column]);
+  // "2,128" could be two axes, but "2,048" could not.
+  if (text.find(',') != kNowhere && text.find(",0") == kNowhere) row.reject(column, kExpected);
+  for (const std::string_view times : {"X", "*", "×", " x", "x "})
+    text = replaced(text, times, "x");
+
+  std::array<std::int64_t, kMaxBatchRank> extents{};
+  std::size_t rank = 0;
+  for (std::size_t begin = 0; begin <= text.size(); ++rank) {
+    if (rank == kMaxBatchRank) row.reject(column, fmt::format("the limit is {} axes", rank));
+    const std::size_t end = std::min(text.find('x', begin), text.size());
+    const std::string_view axis = std::string_view(text).substr(begin, end - begin);
+    extents[rank] = within_limit(row, column, whole_number(row, column, axis, kExpected));
+    begin = end + 1;
+  }
+  return BatchAxes(std::span<const std::int64_t>(extents.data(), rank));
+}
+
+std::optional<std::complex<double>> scalar_cell(const Row& row, Column column) {
+  if (row[column].empty()) return std::nullopt;
+  std::string text = replaced(replaced(std::string(row[column]), " ", ""), "\u2212", "-");
+  if (is_grouped(std::string_view(text).substr(text.starts_with('-') ? 1 : 0), ',')) {
+    row.reject(column, "the comma could mark thousands or decimals; use a point or nothing");
+  }
+  const auto value = parse_complex(replaced(text, ",", "."));
+  if (!value || !std::isfinite(value->real()) || !std::isfinite(value->imag())) {
+    row.reject(column, "must be a finite number, such as 0.5 or 1.5-2i");
+  }
+  return value;
+}
+
+std::optional<bool> flag_cell(const Row& row, Column column) {
+  if (row[column].empty()) return std::nullopt;
+  const auto flag = parse_flag(row[column]);
+  if (!flag) row.reject(column, "must be yes or no, true or false, or 1 or 0");
+  return flag;
+}
+
+std::optional<Transpose> transpose_cell(const Row& row, Column column) {
+  if (row[column].empty()) return std::nullopt;
+  if (is_one_of(row[column], {"c", "h"})) return Transpose::conjugate;
+  const auto flag = parse_flag(row[column]);
+  if (!flag) row.reject(column, "must be N, T or C, or else yes or no");
+  return *flag ? Transpose::yes : Transpose::no;
+}
+
+std::optional<DType> dtype_cell(const Row& row, Column column) {
+  if (row[column].empty()) return std::nullopt;
+  const auto type = parse_dtype(row[column]);
+  if (!type) {
+    std::string names;
+    for (const DType known : kDTypes) names += fmt::format(", {}", name_of(known));
+    row.reject(column, "must be one of" + names.substr(1));
+  }
+  return type;
+}
+
+}  // namespace tilewright

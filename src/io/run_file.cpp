@@ -1,0 +1,61 @@
+#include "io/run_file.h"
+
+#include <fmt/core.h>
+
+#include "io/case_file.h"
+
+namespace tilewright {
+namespace {
+
+void append_brief_run(Record& record, const Case& c, const RunResult& result) {
+  append_brief_case(record, c);
+  record.real(result.time_us);
+  record.real(result.gflops, 1);
+  if (const auto& verification = result.verification) {
+    record.number(fmt::format("{:.1e}", verification->rel_error));
+    record.text(verification->fault.empty() ? "yes" : "no: " + verification->fault);
+  } else {
+    record.empty();
+    record.text("not checked");
+  }
+}
+
+}  // namespace
+
+std::vector<Heading> run_headings(Format format) {
+  std::vector<Heading> headings;
+  if (format == Format::table) {
+    append_brief_case_headings(headings);
+    // Rows are shown as they finish, so there must be room for results that are not yet known.
+    headings.insert(headings.end(), {{"time_us", Align::right, 11},
+                                     {"GFLOP/s", Align::right, 8},
+                                     {"rel_error", Align::right},
+                                     {"verified"}});
+    return headings;
+  }
+  headings = {{"case_id"}, {"device"}, {"time_us"},   {"gflops"}, {"rel_error"},
+              {"ok"},      {"wall_s"}, {"time_kind"}, {"fault"}};
+  append_case_headings(headings);
+  headings.push_back({"order"});
+  return headings;
+}
+
+void append_run(const Sheet& sheet, std::string& out, const Case& c, std::string_view device,
+                const RunResult& result) {
+  Record record(sheet, out);
+  if (sheet.format() == Format::table) return append_brief_run(record, c, result);
+  const auto& verification = result.verification;
+  record.text(c.id);
+  record.text(device);
+  record.real(result.time_us);
+  record.real(result.gflops);
+  verification ? record.real(verification->rel_error) : record.empty();
+  verification ? record.flag(verification->fault.empty()) : record.empty();
+  record.real(result.wall_s);
+  record.text("measured");
+  record.text(verification ? verification->fault : "");
+  append_case(record, c);
+  record.text(order_of(c) == Order::row_major ? "row_major" : "column_major");
+}
+
+}  // namespace tilewright

@@ -1,0 +1,17 @@
+// The results of runs, as rows.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "analysis/run.h"
+#include "io/sheet.h"
+
+namespace tilewright {
+
+std::vector<Heading> run_headings(Format format);
+void append_run(const Sheet& sheet, std::string& out, const Case& c, std::string_view device,
+                const RunResult& result);
+
+}  // namespace tilewright
