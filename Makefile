@@ -9,11 +9,17 @@ CMAKE_FLAGS ?=
 build = cmake -S . -B $(1) -G Ninja $(2) $(CMAKE_FLAGS) && cmake --build $(1) -j $(JOBS) $(if $(3),--target $(3))
 ctest = ctest --test-dir $(1) -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all install package test-aarch64 test bench lint sanitize race conformance clean
+.PHONY: all demo install package test-aarch64 test bench lint sanitize race conformance clean
 
 all:
 	@scripts/install-packages build
 	$(call build,$(BUILD))
+
+demo:
+	@scripts/install-packages build
+	$(call build,$(BUILD),,tilewright_cli)
+	$(BUILD)/bin/tilewright plan examples/cases.csv --chip Ascend950PR
+	$(BUILD)/bin/tilewright run examples/runs.csv --device cpu
 
 test:
 	@scripts/install-packages build test

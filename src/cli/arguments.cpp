@@ -1,0 +1,186 @@
+#include "cli/arguments.h"
+
+#include <fmt/format.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+
+#include "cli/commands.h"
+#include "core/fail.h"
+#include "core/text.h"
+#include "io/case_file.h"
+
+namespace tilewright::cli {
+namespace {
+
+constexpr auto kFooter = R"(Examples:
+  tilewright plan cases.csv -o plans.csv
+  tilewright explain --batch 32 --m 1024 --n 1024 --k 512 --dtype fp16
+  tilewright check plans.csv
+  tilewright run --batch 16 --m 512 --n 512 --k 512 --dtype complex64
+
+Exit status: 0 fine, 1 a violation or a wrong result, 2 bad input or usage.)";
+
+Format format_named(const std::string& name) {
+  if (equal_ignoring_case(name, "table")) return Format::table;
+  if (equal_ignoring_case(name, "csv")) return Format::csv;
+  if (equal_ignoring_case(name, "json")) return Format::json;
+  fail(ErrorCode::invalid_argument, "cannot write {}: the --format must be table, csv or json",
+       name);
+}
+
+// An extension that promises another format must not get a table.
+Format format_by_extension(const std::string& path) {
+  const std::string extension = path.substr(std::min(path.rfind('.'), path.size()));
+  for (const std::string known : {"csv", "json", "html", "htm", "xlsx", "xls", "tsv"}) {
+    if (equal_ignoring_case(extension, "." + known)) return format_named(known);
+  }
+  return Format::table;
+}
+
+Strategy strategy_named(const std::string& name) {
+  if (const auto strategy = parse_strategy(name)) return *strategy;
+  std::vector<std::string_view> names;
+  for (const Strategy strategy : kStrategies) names.push_back(name_of(strategy));
+  fail(ErrorCode::invalid_argument, "--strategy {}: must be one of {}", name,
+       fmt::join(names, ", "));
+}
+
+class Parser {
+ public:
+  Parser() {
+    app_.footer(kFooter);
+    app_.set_version_flag("--version", "tilewright " TILEWRIGHT_VERSION);
+    app_.require_subcommand(0, 1);
+
+    CLI::App& planning = add_command(plan, "plan", "A plan and a predicted time for each case");
+    add_case_input(planning);
+    add_planner_options(planning);
+
+    CLI::App& explaining =
+        add_command(explain, "explain", "A case's candidates, buffer use and bottleneck");
+    add_case_input(explaining);
+    add_planner_options(explaining);
+    add_text(explaining, "--case", "ID", "Only the case with this case_id", arguments_.only_id);
+
+    CLI::App& checking = add_command(check, "check", "The violations in plans, edited or foreign");
+    checking.add_option("PLANS", arguments_.input, "A plan file, or - for standard input")
+        ->type_name("")
+        ->required();
+    add_text(checking, "--cases", "FILE", "The cases of plans that have only the classic columns",
+             arguments_.cases);
+    add_encoding(checking);
+    add_chip(checking);
+
+    CLI::App& running = add_command(run, "run", "Execute on seeded random data, verify and time");
+    add_case_input(running);
+    add_text(running, "--device", "NAME", "cpu or cuda (TILEWRIGHT_DEVICE, or cpu)",
+             arguments_.device);
+    running.add_flag_callback(
+        "--timing-only", [this] { arguments_.run.verify = false; }, "Do not verify the results");
+
+    add_text(add_command(chips, "chips", "List the built-in chips"), "--chip", "CHIP",
+             "Only this chip, which may be a file", arguments_.chip);
+  }
+
+  std::optional<Arguments> parse(int argc, const char* const* argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::Success& request) {
+      app_.exit(request);
+      return std::nullopt;
+    } catch (const CLI::ParseError& error) {
+      if (arguments_.command != nullptr) {
+        fail(ErrorCode::invalid_argument, "{}; see `tilewright {} --help`", error.what(),
+             app_.get_subcommands().front()->get_name());
+      }
+    }
+    if (arguments_.command == nullptr) {
+      fail(ErrorCode::invalid_argument, "{}\n\n{}",
+           argc > 1 ? fmt::format("{} is not a command of this version", argv[1])
+                    : "a command is required",
+           app_.help());
+    }
+    arguments_.format = format_ ? format_named(*format_) : format_by_extension(arguments_.output);
+    return arguments_;
+  }
+
+ private:
+  template <typename Take>
+  static CLI::Option* add_call(CLI::App& command, const std::string& flag, const char* kind,
+                               const std::string& help, const Take& take) {
+    return command.add_option_function<std::string>(flag, take, help)->type_name(kind);
+  }
+
+  template <typename Text>
+  static void add_text(CLI::App& command, const std::string& flag, const char* kind,
+                       const std::string& help, Text& text) {
+    add_call(command, flag, kind, help, [&text](const std::string& value) { text = value; });
+  }
+
+  CLI::App& add_command(Command function, const std::string& name, const std::string& help) {
+    CLI::App& command = *app_.add_subcommand(name, help);
+    command.footer("");
+    command.preparse_callback([this, function](std::size_t) { arguments_.command = function; });
+    add_text(command, "-o,--output", "FILE", "Write here, once all has gone well",
+             arguments_.output);
+    add_text(command, "--format", "NAME", "table, csv or json (by the extension of -o, or table)",
+             format_);
+    return command;
+  }
+
+  void add_encoding(CLI::App& command) {
+    add_text(command, "--encoding", "NAME", "Of the input, such as GBK (UTF-8)",
+             arguments_.encoding);
+  }
+
+  void add_chip(CLI::App& command) {
+    add_text(command, "--chip", "CHIP",
+             fmt::format("A name, a .toml file or a CANN .ini file (TILEWRIGHT_CHIP, or {})",
+                         kDefaultChip),
+             arguments_.chip);
+  }
+
+  void add_case_input(CLI::App& command) {
+    command.add_option("CASES", arguments_.input, "A case file, or - for standard input")
+        ->type_name("");
+    add_encoding(command);
+    for (const CaseColumn& column : case_columns()) {
+      std::string flag = fmt::format("--{}", column.name);
+      std::ranges::replace(flag, '_', '-');
+      const auto take = [this, flag, column](const std::string& value) {
+        arguments_.case_flags.emplace_back(flag, column.is_flag && value.empty() ? "yes" : value);
+      };
+      add_call(command, flag, "VALUE", std::string(column.meaning), take)
+          ->group("One case, in place of a file")
+          ->expected(column.is_flag ? 0 : 1, 1);
+    }
+  }
+
+  void add_planner_options(CLI::App& command) {
+    add_chip(command);
+    add_call(command, "--policy", "NAME", "rules, the classic planner",
+             [](const std::string& name) {
+               if (equal_ignoring_case(name, "rules")) return;
+               fail(ErrorCode::invalid_argument,
+                    "--policy {}: the only policy in this version is rules", name);
+             });
+    add_call(command, "--strategy", "NAME", "Try this strategy before all others",
+             [this](const std::string& name) { arguments_.plan.strategy = strategy_named(name); });
+    command.add_flag_callback(
+        "--no-fallback", [this] { arguments_.plan.fallback = false; },
+        "Keep the rules' first choice even if it does not fit");
+  }
+
+  CLI::App app_{"Plans, checks and runs batched matrix products for Ascend NPUs.", "tilewright"};
+  Arguments arguments_;
+  std::optional<std::string> format_;
+};
+
+}  // namespace
+
+std::optional<Arguments> parse_arguments(int argc, const char* const* argv) {
+  return Parser().parse(argc, argv);
+}
+
+}  // namespace tilewright::cli

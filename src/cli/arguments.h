@@ -1,0 +1,39 @@
+// The command line, as a plain value.
+#pragma once
+
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "analysis/run.h"
+#include "io/sheet.h"
+#include "tilewright/plan.h"
+
+namespace tilewright::cli {
+
+struct Arguments;
+
+// Returns whether it found something: a violation or a wrong result.
+using Command = bool (*)(const Arguments& arguments, OutputFile& output);
+
+struct Arguments {
+  Command command = nullptr;
+  std::string input;                                            // A file, "-", or empty.
+  std::vector<std::pair<std::string, std::string>> case_flags;  // In place of a file.
+  std::string encoding = "UTF-8";
+  std::string output = "-";
+  Format format = Format::table;
+
+  std::optional<std::string> chip;
+  PlanOptions plan;
+  std::string cases;                   // For `check`.
+  std::optional<std::string> only_id;  // For `explain`.
+  std::optional<std::string> device;
+  RunOptions run;
+};
+
+// Throws for bad usage. Nothing is returned if help or the version was asked for, and printed.
+std::optional<Arguments> parse_arguments(int argc, const char* const* argv);
+
+}  // namespace tilewright::cli

@@ -1,0 +1,45 @@
+#include "cli/commands.h"
+
+#include <cstdio>
+
+#include "core/fail.h"
+
+namespace tilewright::cli {
+namespace {
+
+std::unique_ptr<Table> open_cases(const Arguments& arguments) {
+  if (arguments.case_flags.empty()) {
+    if (!arguments.input.empty()) return open_case_file({arguments.input, arguments.encoding});
+    fail(ErrorCode::invalid_argument,
+         "give a case file, - for standard input, or one case as --m, --n and --k");
+  }
+  if (arguments.input.empty()) return table_of_flags(arguments.case_flags);
+  fail(ErrorCode::invalid_argument, "{} describes one case, and cannot be given with the file {}",
+       arguments.case_flags.front().first, arguments.input);
+}
+
+}  // namespace
+
+CaseInput::CaseInput(const Arguments& arguments) : table(open_cases(arguments)), reader(*table) {
+  if (const std::string doubt = reader.doubt(*table); !doubt.empty()) tell("note: " + doubt);
+}
+
+Chip chosen_chip(const Arguments& arguments) {
+  return arguments.chip ? load_chip(*arguments.chip) : default_chip();
+}
+
+void tell(std::string_view message) {
+  std::fputs(fmt::format("tilewright: {}\n", message).c_str(), stderr);
+}
+
+bool conclude(const Arguments& arguments, Sheet& sheet, bool found, std::string_view summary) {
+  sheet.finish(summary);
+  if (found && (arguments.format != Format::table || arguments.output != "-")) tell(summary);
+  return found;
+}
+
+std::string count_of(std::int64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace tilewright::cli

@@ -1,0 +1,39 @@
+// The commands, and what they share. Each is a Command: arguments in, results out.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "cli/arguments.h"
+#include "io/case_file.h"
+
+namespace tilewright::cli {
+
+bool plan(const Arguments& arguments, OutputFile& output);
+bool explain(const Arguments& arguments, OutputFile& output);
+bool check(const Arguments& arguments, OutputFile& output);
+bool run(const Arguments& arguments, OutputFile& output);
+bool chips(const Arguments& arguments, OutputFile& output);
+
+// The cases that the arguments give, as a file or as flags.
+struct CaseInput {
+  explicit CaseInput(const Arguments& arguments);
+
+  std::unique_ptr<Table> table;
+  CaseReader reader;
+};
+
+Chip chosen_chip(const Arguments& arguments);
+
+// One line on standard error.
+void tell(std::string_view message);
+
+// Ends the sheet with a summary. A finding that a file or a program receives is also told.
+bool conclude(const Arguments& arguments, Sheet& sheet, bool found, std::string_view summary);
+
+// Such as "1 plan" or "2 plans".
+std::string count_of(std::int64_t count, std::string_view noun);
+
+}  // namespace tilewright::cli
