@@ -16,6 +16,7 @@ set_target_properties(tilewright PROPERTIES VERSION ${PROJECT_VERSION}
 
 install(TARGETS tilewright ops_blas ascendcl EXPORT Tilewright
         INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
+install(TARGETS tilewright_cli)
 install(DIRECTORY include/ TYPE INCLUDE)
 install(DIRECTORY docs/ examples DESTINATION ${doc_folder})
 install(FILES LICENSE DESTINATION ${doc_folder} RENAME copyright)

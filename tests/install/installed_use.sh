@@ -39,3 +39,8 @@ compile() {
 compile "$CC" -std=c99 cgemm_batched.c ops_blas
 compile "$CXX" -std=c++20 linear_layer.cpp tilewright
 check_examples by-pkg-config
+
+# The chips are built in, so the program needs no file but its cases.
+loads_from_prefix "$prefix/bin/tilewright"
+"$prefix/bin/tilewright" plan "$examples/cases.csv" --format csv | grep -c ','
+"$prefix/bin/tilewright" run --batch 3 --m 17 --n 9 --k 33 --dtype fp32 --format csv | grep ',true,'
