@@ -9,6 +9,7 @@
 #include <string>
 
 #include "core/text.h"
+#include "io/display.h"
 
 namespace tilewright {
 namespace {
@@ -32,6 +33,20 @@ std::string replaced(std::string text, std::string_view from, std::string_view t
   return text;
 }
 
+// A number without what typesetting and Chinese input methods put in place of ASCII.
+std::string in_ascii(std::string_view cell) {
+  static constexpr auto kStandIns = std::to_array<std::array<std::string_view, 2>>(
+      {{"\u00A0", " "}, {"\u202F", " "}, {"\u2212", "-"}, {"×", "x"}, {"．", "."}, {"－", "-"}});
+  constexpr std::string_view kFullWidthDigits = "０１２３４５６７８９";
+  std::string text(cell);
+  if (is_ascii(text)) return text;
+  for (const auto& [from, to] : kStandIns) text = replaced(text, from, to);
+  for (std::size_t digit = 0; digit < kDigits.size(); ++digit) {
+    text = replaced(text, kFullWidthDigits.substr(3 * digit, 3), kDigits.substr(digit, 1));
+  }
+  return text;
+}
+
 // Whether `mark` parts the digits into thousands, as in 1,048,576.
 bool is_grouped(std::string_view text, char mark) {
   const std::size_t lead = text.find_first_not_of(kDigits);
@@ -47,11 +62,16 @@ std::int64_t whole_number(const Row& row, Column column, std::string_view text,
                           std::string_view expected) {
   if (const auto plain = parse_all<std::int64_t>(text)) return *plain;
 
-  std::string spelled = replaced(replaced(std::string(text), "\u00A0", " "), "\u202F", " ");
-  if (const std::size_t mark = spelled.find_first_of(",.");
-      mark != kNowhere && is_grouped(spelled, spelled[mark]) && spelled.substr(mark + 1) == "000") {
-    row.reject(column, fmt::format("this could mean {0} or {0}000; write one of those",
-                                   spelled.substr(0, mark)));
+  std::string spelled = in_ascii(text);
+  const std::size_t first_mark = spelled.find_first_of(",.");
+  if (first_mark != kNowhere && is_grouped(spelled, spelled[first_mark])) {
+    if (spelled.substr(first_mark + 1) == "000") {
+      row.reject(column, fmt::format("this could mean {0} or {0}000; write one of those",
+                                     spelled.substr(0, first_mark)));
+    }
+    if (spelled[first_mark] == '.') {
+      row.reject(column, "must be a whole number; if the point marks thousands, leave it out");
+    }
   }
   for (const char mark : {',', ' '}) {
     if (is_grouped(spelled, mark)) std::erase(spelled, mark);
@@ -70,7 +90,8 @@ std::int64_t within_limit(const Row& row, Column column, std::int64_t size) {
 }
 
 std::optional<std::complex<double>> parse_complex(std::string_view text) {
-  if (text.starts_with('(') && text.ends_with(')')) text = text.substr(1, text.size() - 2);
+  // Python's brackets. Around a real number, they may be an accountant's minus sign.
+  if (text.starts_with('(') && text.ends_with("j)")) text = text.substr(1, text.size() - 2);
   if (text.empty() || std::string_view("ijIJ").find(text.back()) == kNowhere) {
     return parse_all<double>(text);
   }
@@ -116,11 +137,12 @@ std::optional<BatchAxes> axes_cell(const Row& row, Column column) {
   if (const auto count = parse_all<std::int64_t>(row[column])) {
     return within_limit(row, column, *count);
   }
-  std::string text(row[column]);
-  // "2,128" could be two axes, but "2,048" could not.
-  if (text.find(',') != kNowhere && text.find(",0") == kNowhere) row.reject(column, kExpected);
-  for (const std::string_view times : {"X", "*", "×", " x", "x "})
-    text = replaced(text, times, "x");
+  std::string text = in_ascii(row[column]);
+  for (const std::string_view times : {"X", "*", " x", "x "}) text = replaced(text, times, "x");
+  // "2,128" and "2 128" could be two axes, but "2,048" could not.
+  if (const std::size_t gap = text.find_first_of(", "); gap != kNowhere && text[gap + 1] != '0') {
+    row.reject(column, kExpected);
+  }
 
   std::array<std::int64_t, kMaxBatchRank> extents{};
   std::size_t rank = 0;
@@ -136,7 +158,7 @@ std::optional<BatchAxes> axes_cell(const Row& row, Column column) {
 
 std::optional<std::complex<double>> scalar_cell(const Row& row, Column column) {
   if (row[column].empty()) return std::nullopt;
-  std::string text = replaced(replaced(std::string(row[column]), " ", ""), "\u2212", "-");
+  std::string text = replaced(in_ascii(row[column]), " ", "");
   if (is_grouped(std::string_view(text).substr(text.starts_with('-') ? 1 : 0), ',')) {
     row.reject(column, "the comma could mark thousands or decimals; use a point or nothing");
   }

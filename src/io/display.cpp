@@ -6,8 +6,12 @@
 
 namespace tilewright {
 
+bool is_ascii(std::string_view text) {
+  return std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; });
+}
+
 std::size_t display_width(std::string_view text) {
-  if (std::ranges::all_of(text, [](char c) { return (c & 0x80) == 0; })) return text.size();
+  if (is_ascii(text)) return text.size();
   // The text is UTF-8 whatever the user's locale is.
   static const locale_t utf8 = newlocale(LC_CTYPE_MASK, "C.UTF-8", nullptr);
   const locale_t previous = uselocale(utf8);

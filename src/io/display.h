@@ -7,6 +7,8 @@
 
 namespace tilewright {
 
+bool is_ascii(std::string_view text);
+
 // Terminal columns, of which a Chinese character takes two and a combining mark none.
 std::size_t display_width(std::string_view text);
 

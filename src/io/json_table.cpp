@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <functional>
 #include <istream>
 #include <nlohmann/json.hpp>
 #include <unordered_map>
@@ -10,6 +11,8 @@
 
 namespace tilewright {
 namespace {
+
+using Json = nlohmann::json;
 
 constexpr std::string_view kWhiteSpace = " \t\n";
 
@@ -33,6 +36,62 @@ class RowBuffer final : public std::streambuf {
 
   TextInput& input_;
   std::size_t bytes_ = 0;
+};
+
+// Takes the parser's events for one object. Whatever lies under an unknown key is passed over.
+class RowFiller final : public Json::json_sax_t {
+ public:
+  RowFiller(Row& row, std::function<Column(const std::string&)> find)
+      : row_(row), find_(std::move(find)) {}
+
+  bool key(std::string& name) override {
+    if (depth_ > 1) return true;
+    column_ = find_(name);
+    if (!row_[column_].empty()) row_.reject(column_, "the object has this key twice");
+    return true;
+  }
+
+  bool null() override { return true; }
+  bool boolean(bool value) override { return fill(value ? "true" : "false"); }
+  bool number_integer(std::int64_t value) override { return fill(std::to_string(value)); }
+  bool number_unsigned(std::uint64_t value) override { return fill(std::to_string(value)); }
+  bool number_float(double value, const std::string& /*spelled*/) override {
+    return fill(fmt::format("{}", value));
+  }
+  bool string(std::string& value) override { return fill(value); }
+  bool binary(Json::binary_t& /*value*/) override { return false; }
+
+  bool start_object(std::size_t /*size*/) override { return enter(); }
+  bool start_array(std::size_t /*size*/) override { return enter(); }
+  bool end_object() override { return leave(); }
+  bool end_array() override { return leave(); }
+
+  bool parse_error(std::size_t /*position*/, const std::string& /*token*/,
+                   const Json::exception& /*error*/) override {
+    return false;
+  }
+
+ private:
+  bool fill(std::string_view cell) {
+    if (column_) row_.set(column_, cell);
+    return true;
+  }
+
+  bool enter() {
+    if (column_) row_.reject(column_, "must be a number or text, not an array or an object");
+    ++depth_;
+    return true;
+  }
+
+  bool leave() {
+    --depth_;
+    return true;
+  }
+
+  Row& row_;
+  std::function<Column(const std::string&)> find_;
+  Column column_;
+  int depth_ = 0;
 };
 
 class JsonTable final : public Table {
@@ -72,22 +131,6 @@ class JsonTable final : public Table {
     return found;
   }
 
-  nlohmann::json parse_object(const Row& row) {
-    RowBuffer buffer(input_);
-    std::istream stream(&buffer);
-    nlohmann::json object;
-    try {
-      stream >> object;
-    } catch (const nlohmann::json::exception&) {
-      if (buffer.exhausted()) {
-        row.reject(fmt::format("an object is longer than the limit of {} bytes", kMaxRowBytes));
-      }
-      fail(ErrorCode::invalid_argument, "{}, line {}: this is not valid JSON", source_,
-           input_.line());
-    }
-    return object;
-  }
-
   bool read(Row& row) override {
     if (in_array_ && take(']')) in_array_ = false;
     const int mark = next_mark();
@@ -95,13 +138,15 @@ class JsonTable final : public Table {
     row.start(*this, input_.line());
     if (mark != '{') row.reject(mark == EOF ? "the array never ends" : "expected a JSON object");
 
-    const nlohmann::json object = parse_object(row);
-    for (const auto& [key, value] : object.get_ref<const nlohmann::json::object_t&>()) {
-      const Column column = column_of_key(key);
-      if (!column || value.is_null()) continue;
-      if (value.is_structured()) row.reject(fmt::format("{} must be a number or text", key));
-      if (!row[column].empty()) row.reject(fmt::format("{} is given twice", key));
-      row.set(column, value.is_string() ? value.get<std::string>() : value.dump());
+    RowBuffer buffer(input_);
+    std::istream stream(&buffer);
+    RowFiller filler(row, [this](const std::string& key) { return column_of_key(key); });
+    if (!Json::sax_parse(stream, &filler, Json::input_format_t::json, /*strict=*/false)) {
+      if (buffer.exhausted()) {
+        row.reject(fmt::format("an object is longer than the limit of {} bytes", kMaxRowBytes));
+      }
+      fail(ErrorCode::invalid_argument, "{}, line {}: this is not valid JSON", source_,
+           input_.line());
     }
     take(',');
     return true;
@@ -128,7 +173,7 @@ std::unique_ptr<Table> read_json_table(TextInput input) {
 }
 
 std::string json_string(std::string_view text) {
-  return nlohmann::json(text).dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 }  // namespace tilewright

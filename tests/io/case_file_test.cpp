@@ -36,7 +36,7 @@ TEST(CaseFile, EmptyCellsTakeTheDefaults) {
 
 TEST(CaseFile, SizesAsSpreadsheetsWriteThem) {
   for (const char* text : {"4096", "+4096", "04096", "4096.0", "4096,00", "4096.000", "4.096e3",
-                           "4,096E+03", "4,096", "4 096", "4\u202F096"}) {
+                           "4,096E+03", "4,096", "4 096", "4\u202F096", "４０９６"}) {
     EXPECT_EQ(case_with({{"m", text}}).problem.m, 4096) << text;
   }
   EXPECT_EQ(case_with({{"k", "2,147,483,647"}}).problem.k, kMaxSide);
@@ -91,7 +91,7 @@ TEST(CaseFile, ABadValueIsNamedWithItsColumnAndItsCause) {
   const std::vector<std::pair<Cells, std::string>> faults = {
       {{{"m", ""}}, "m is required"},
       {{{"m", "12.5"}}, "whole number"},
-      {{{"m", "1.024"}}, "whole number"},
+      {{{"m", "1.024"}}, "thousands"},
       {{{"m", "2.000"}}, "could mean 2 or 2000"},
       {{{"m", "4k"}}, "whole number"},
       {{{"m", "0x10"}}, "whole number"},
@@ -111,6 +111,8 @@ TEST(CaseFile, ABadValueIsNamedWithItsColumnAndItsCause) {
       {{{"trans_a", "2"}}, "N, T or C"},
       {{{"b_format", "ZN"}}, "ND or NZ"},
       {{{"alpha", "1+2i"}}, "must be real"},
+      {{{"alpha", "(1.25)"}}, "finite number"},
+      {{{"batch", "2 128"}}, "2x3x1"},
       {{{"alpha", "inf"}}, "finite"},
       {{{"alpha", "1e39"}}, "range of fp32"},
       {{{"alpha", "1,500"}}, "thousands or decimals"},

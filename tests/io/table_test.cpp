@@ -48,7 +48,7 @@ TEST(Table, ReadsFilesAsPeopleSaveThem) {
           "[draft] \"Shapes, m by n\n\ncase_id,m,n\n,,\n注意,1,2\n  \n|\n--,--,--\nb,3,\n\n",
           "n,other,m,case_id,\n2,5\" disk,1,注意,\n,\"x\ny\",3,b,,\n",
           "case_id,m,n\n# first, small\n注意,1,2\ncase_id,m,n\nb,3,\n",
-          R"([{"case_id": "注意", "m": 1, "N": "2", "x": [{}]}, {"m": 3, "case_id": "b", "n": null}])",
+          R"([{"case_id": "注意", "m": 1, "N": "2", "x": [{"m": 9}]}, {"m": 3, "case_id": "b", "n": null}])",
           "{\"case_id\": \"\\u6ce8意\", \"m\": 1, \"n\": 2}\n{\"case_id\": \"b\", \"m\": 3}\n",
       }) {
     EXPECT_EQ(rows_of(bytes), "注意|1|2;b|3|;") << bytes;
@@ -97,6 +97,8 @@ TEST(Table, RefusesWhatWouldLoseOrShiftCells) {
   EXPECT_THAT(rows_of("m,n\n1,024,8\n"), HasSubstr("line 2: cell 3, \"8\", lies past"));
   EXPECT_THAT(rows_of("m,n,case_id\n1,2,\"a\n3,4,b\n"), HasSubstr("line 2: a quote"));
   EXPECT_THAT(rows_of("case_id,m,n\n\"a\" x,1,2\n\"b\",3,4\n"), HasSubstr("line 2: a quote"));
+  EXPECT_THAT(rows_of("{\"m\": 1, \"m\": 2}"), HasSubstr("this key twice"));
+  EXPECT_THAT(rows_of("{\"m\": [1, 2]}"), HasSubstr("not an array"));
   EXPECT_THAT(rows_of("[{\"m\": 1},"), HasSubstr("the array never ends"));
   EXPECT_THAT(rows_of("[{\"m\": 1,\n\"n\": 1e999}]"), HasSubstr("line 2: this is not valid JSON"));
 }
