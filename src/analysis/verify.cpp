@@ -6,6 +6,8 @@
 #include <cmath>
 #include <cstring>
 #include <numeric>
+#include <optional>
+#include <tuple>
 #include <type_traits>
 #include <vector>
 
@@ -83,7 +85,10 @@ struct Tile {
 
 struct Group {
   std::int64_t item, row, col, cols;
-  auto operator<=>(const Group&) const = default;
+
+  bool operator<(const Group& other) const {
+    return std::tie(item, row, col) < std::tie(other.item, other.row, other.col);
+  }
 };
 
 struct Findings {

@@ -40,8 +40,8 @@ Format format_by_extension(const std::string& path) {
 
 Strategy strategy_named(const std::string& name) {
   if (const auto strategy = parse_strategy(name)) return *strategy;
-  std::vector<std::string_view> names;
-  for (const Strategy strategy : kStrategies) names.push_back(name_of(strategy));
+  std::array<std::string_view, kStrategies.size()> names;
+  std::ranges::transform(kStrategies, names.begin(), [](Strategy each) { return name_of(each); });
   fail(ErrorCode::invalid_argument, "--strategy {}: must be one of {}", name,
        fmt::join(names, ", "));
 }

@@ -3,11 +3,10 @@
 
 #include <optional>
 #include <string>
-#include <utility>
-#include <vector>
 
 #include "analysis/run.h"
 #include "io/sheet.h"
+#include "io/table.h"
 #include "tilewright/plan.h"
 
 namespace tilewright::cli {
@@ -19,8 +18,8 @@ using Command = bool (*)(const Arguments& arguments, OutputFile& output);
 
 struct Arguments {
   Command command = nullptr;
-  std::string input;                                            // A file, "-", or empty.
-  std::vector<std::pair<std::string, std::string>> case_flags;  // In place of a file.
+  std::string input;  // A file, "-", or empty.
+  Flags case_flags;   // In place of a file.
   std::string encoding = "UTF-8";
   std::string output = "-";
   Format format = Format::table;

@@ -31,10 +31,10 @@ std::string_view trimmed(std::string_view text) {
 
 class FlagTable final : public Table {
  public:
-  explicit FlagTable(std::vector<std::pair<std::string, std::string>> flags) {
-    for (auto& [flag, value] : flags) {
-      names_.push_back(std::move(flag));
-      values_.push_back(std::move(value));
+  explicit FlagTable(const Flags& flags) {
+    for (const auto& [flag, value] : flags) {
+      names_.push_back(flag);
+      values_.push_back(value);
     }
   }
 
@@ -107,8 +107,8 @@ std::unique_ptr<Table> open_table(const InputFile& file,
   return read_csv_table(std::move(input), required);
 }
 
-std::unique_ptr<Table> table_of_flags(std::vector<std::pair<std::string, std::string>> flags) {
-  return std::make_unique<FlagTable>(std::move(flags));
+std::unique_ptr<Table> table_of_flags(const Flags& flags) {
+  return std::make_unique<FlagTable>(flags);
 }
 
 bool same_column_name(std::string_view a, std::string_view b) {

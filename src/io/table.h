@@ -104,8 +104,9 @@ class Table {
 std::unique_ptr<Table> open_table(const InputFile& file,
                                   const std::vector<std::string_view>& required);
 
-// One row, from pairs of a flag such as "--m" and its value.
-std::unique_ptr<Table> table_of_flags(std::vector<std::pair<std::string, std::string>> flags);
+// Pairs of a name such as "--m" and a value, which make a table of one row.
+using Flags = std::vector<std::pair<std::string, std::string>>;
+std::unique_ptr<Table> table_of_flags(const Flags& flags);
 
 bool same_column_name(std::string_view a, std::string_view b);
 

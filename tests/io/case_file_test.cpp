@@ -13,15 +13,14 @@ using testing::AllOf;
 using testing::HasSubstr;
 using testing::StartsWith;
 using testing::ThrowsMessage;
-using Cells = std::vector<std::pair<std::string, std::string>>;
 
 // A 4 x 5 x 6 case, but for the given cells.
-Case case_with(Cells cells) {
-  for (const auto& side : Cells{{"m", "4"}, {"n", "5"}, {"k", "6"}}) {
-    if (std::ranges::count(cells, side.first, &Cells::value_type::first) == 0)
+Case case_with(Flags cells) {
+  for (const auto& side : Flags{{"m", "4"}, {"n", "5"}, {"k", "6"}}) {
+    if (std::ranges::count(cells, side.first, &Flags::value_type::first) == 0)
       cells.push_back(side);
   }
-  const auto table = table_of_flags(std::move(cells));
+  const auto table = table_of_flags(cells);
   const CaseReader reader(*table);
   Row row;
   table->next(row);
@@ -88,7 +87,7 @@ TEST(CaseFile, LeadingDimensionsAreOfRowsUnlessOnlyColumnsFit) {
 
 // The last cell is the one at fault.
 TEST(CaseFile, ABadValueIsNamedWithItsColumnAndItsCause) {
-  const std::vector<std::pair<Cells, std::string>> faults = {
+  const std::vector<std::pair<Flags, std::string>> faults = {
       {{{"m", ""}}, "m is required"},
       {{{"m", "12.5"}}, "whole number"},
       {{{"m", "1.024"}}, "thousands"},
