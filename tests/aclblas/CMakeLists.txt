@@ -18,10 +18,11 @@ tilewright_tests(aclblas aclblas_judge)
 # Only so that the linter knows how to read it: check-linking compiles it as a user would.
 add_executable(aclblas_c_program EXCLUDE_FROM_ALL c_program.c)
 target_link_libraries(aclblas_c_program PRIVATE ops_blas ascendcl)
-add_test(NAME aclblas.Linking
-         COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-linking ${CMAKE_LIBRARY_OUTPUT_DIRECTORY}
-                 ${CMAKE_C_COMPILER} $<$<BOOL:${TILEWRIGHT_SANITIZE}>:-fsanitize=${TILEWRIGHT_SANITIZE}>
-         COMMAND_EXPAND_LISTS)
+if(TILEWRIGHT_SANITIZE)
+  set(sanitizer -fsanitize=${TILEWRIGHT_SANITIZE})
+endif()
+add_test(NAME aclblas.Linking COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/check-linking
+                                      ${CMAKE_LIBRARY_OUTPUT_DIRECTORY} ${CMAKE_C_COMPILER} ${sanitizer})
 
 # The library loads the CUDA module from its own folder, so a link to it goes beside the stand-in.
 set(deferred ${CMAKE_CURRENT_BINARY_DIR}/deferred)
