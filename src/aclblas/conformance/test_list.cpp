@@ -5,9 +5,10 @@
 #include <algorithm>
 #include <charconv>
 #include <functional>
+#include <utility>
 
 #include "core/text.h"
-#include "io/table.h"
+#include "io/cells.h"
 
 namespace tilewright::conformance {
 namespace {
@@ -21,18 +22,17 @@ constexpr auto kAlgos = std::to_array<std::string_view>(
     {"DEFAULT", "ALGO0", "ALGO1", "ALGO2", "ALGO3", "ALGO4", "ALGO5", "ALGO6", "ALGO7"});
 constexpr auto kOperations = std::to_array<std::string_view>({"N", "T", "C"});
 
-// Spreadsheets may add a plus sign, or ".0" to a whole number.
 template <typename T>
 std::optional<T> parse_number(std::string_view text) {
   while (text.starts_with(' ') || text.starts_with('+')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);
-  if (text.ends_with(".0")) text.remove_suffix(2);
   T value{};
   const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
   if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
   return value;
 }
 
+// Unlike a case file's scalars, these may be infinite or NaN.
 std::optional<std::complex<double>> parse_scalar(std::string_view text) {
   const std::size_t split = text.find(';');
   const std::optional<double> real = parse_number<double>(text.substr(0, split));
@@ -40,12 +40,6 @@ std::optional<std::complex<double>> parse_scalar(std::string_view text) {
       split == std::string_view::npos ? 0 : parse_number<double>(text.substr(split + 1));
   if (!real || !imaginary) return std::nullopt;
   return std::complex(*real, *imaginary);
-}
-
-std::optional<bool> parse_flag(std::string_view text) {
-  if (equal_ignoring_case(text, "true")) return true;
-  if (equal_ignoring_case(text, "false") || text == "0") return false;
-  return std::nullopt;
 }
 
 // An enumerator's name, with or without each part of its prefix.
@@ -62,77 +56,98 @@ std::optional<Enum> parse_name(std::string_view text, std::string_view prefix,
 }
 
 std::optional<aclblasOperation_t> parse_operation(std::string_view text) {
-  if (equal_ignoring_case(text, "H") || equal_ignoring_case(text, "ACLBLAS_OP_H"))
+  if (equal_ignoring_case(text, "H") || equal_ignoring_case(text, "ACLBLAS_OP_H")) {
     return ACLBLAS_OP_C;
+  }
   const std::optional<int> number =
       equal_ignoring_case(text, "INVALID") ? kInvalidOperation : parse_number<int>(text);
   if (number) return static_cast<aclblasOperation_t>(*number);
   return parse_name<aclblasOperation_t>(text, "OP_", kOperations, ACLBLAS_OP_N);
 }
 
-// A column, and how one of its cells changes a case. It returns false if the cell makes no sense.
-struct Field {
-  std::string name;
-  std::string_view expectation;
-  std::function<bool(std::string_view, TestCase&)> apply;
-};
+// The readers below are like those of io/cells.h: each takes a row and a column, and gives nothing
+// for an empty cell.
 
-template <typename Parse, typename... Path>
-Field field(std::string name, std::string_view expectation, Parse parse, Path... path) {
-  return {std::move(name), expectation, [=](std::string_view cell, TestCase& test) {
-            const auto value = parse(cell);
-            if (value) (test.*....*path) = *value;
-            return value.has_value();
-          }};
+template <typename T>
+std::optional<T> argument_cell(const Row& row, Column column) {
+  const std::optional<std::int64_t> value = integer_cell(row, column);
+  if (value && !std::in_range<T>(*value)) row.reject(column, "this does not fit the argument");
+  return value;
 }
 
-std::vector<Field> all_fields() {
-  constexpr std::string_view kInteger = "a whole number that fits the argument";
-  constexpr std::string_view kOperation = "N, T, C, INVALID or a number";
-  constexpr std::string_view kScalar = "a number such as 1.5, or a complex one such as 1.5;-2";
-  constexpr std::string_view kFlag = "true or false";
-  const auto named = []<typename Enum>(Enum TestCase::*member, const char* column,
-                                       std::string_view example, std::string_view prefix,
-                                       std::span<const std::string_view> names) {
-    return field(
-        column, example,
-        [=](std::string_view text) { return parse_name<Enum>(text, prefix, names); }, member);
+template <typename Parse>
+auto parsed_by(Parse parse, std::string_view expectation) {
+  return [=](const Row& row, Column column) -> decltype(parse("")) {
+    if (row[column].empty()) return std::nullopt;
+    const auto value = parse(row[column]);
+    if (!value) row.reject(column, fmt::format("must be {}", expectation));
+    return value;
   };
-  std::vector<Field> fields = {
-      field("entry", "an entry such as CgemmBatched", parse_entry, &TestCase::entry),
-      field("transA", kOperation, parse_operation, &TestCase::transa),
-      field("transB", kOperation, parse_operation, &TestCase::transb),
-      field("m", kInteger, parse_number<int>, &TestCase::m),
-      field("n", kInteger, parse_number<int>, &TestCase::n),
-      field("k", kInteger, parse_number<int>, &TestCase::k),
-      field("batchCount", kInteger, parse_number<int>, &TestCase::batch_count),
-      field("alpha", kScalar, parse_scalar, &TestCase::alpha),
-      field("beta", kScalar, parse_scalar, &TestCase::beta),
-      field("alpha_null", kFlag, parse_flag, &TestCase::null_alpha),
-      field("beta_null", kFlag, parse_flag, &TestCase::null_beta),
-      field("random_seed", kInteger, parse_number<std::uint32_t>, &TestCase::seed),
-      named(&TestCase::compute_type, "computeType", "a name such as COMPUTE_32F", "COMPUTE_",
-            kComputeTypes),
-      named(&TestCase::algo, "algo", "DEFAULT, or ALGO0 to ALGO7", "GEMM_", kAlgos),
-      named(&TestCase::expected, "expect_result", "a status such as SUCCESS", "STATUS_",
-            kStatusNames),
-  };
-  for (const auto& [letter, operand] :
-       {std::pair<std::string, OperandSpec TestCase::*>{"a", &TestCase::a},
-        {"b", &TestCase::b},
-        {"c", &TestCase::c}}) {
-    fields.insert(
-        fields.end(),
-        {field(letter + "type", "a type such as FP16", parse_dtype, operand, &OperandSpec::type),
-         field(letter + "_fill", "a fill such as RANDOM_NORM_1 or VALUE_NORM_0", parse_fill,
-               operand, &OperandSpec::fill),
-         field("ld" + letter, kInteger, parse_number<int>, operand, &OperandSpec::ld),
-         field("stride" + letter, kInteger, parse_number<std::int64_t>, operand,
-               &OperandSpec::stride),
-         field(letter + "array_null", kFlag, parse_flag, operand, &OperandSpec::null)});
+}
+
+template <typename Enum>
+auto one_of(std::span<const std::string_view> names, std::string_view prefix,
+            std::string_view expectation) {
+  return parsed_by([=](std::string_view text) { return parse_name<Enum>(text, prefix, names); },
+                   expectation);
+}
+
+// How each column that the table may have changes a case.
+class Fields {
+ public:
+  explicit Fields(Table& table) : table_(table) {
+    const auto operation = parsed_by(parse_operation, "N, T, C, INVALID or a number");
+    const auto scalar = parsed_by(parse_scalar, "a number such as 1.5, or for complex 1.5;-2");
+    add("entry", parsed_by(parse_entry, "an entry such as CgemmBatched"), &TestCase::entry);
+    add("transA", operation, &TestCase::transa);
+    add("transB", operation, &TestCase::transb);
+    add("m", argument_cell<int>, &TestCase::m);
+    add("n", argument_cell<int>, &TestCase::n);
+    add("k", argument_cell<int>, &TestCase::k);
+    add("batchCount", argument_cell<int>, &TestCase::batch_count);
+    add("alpha", scalar, &TestCase::alpha);
+    add("beta", scalar, &TestCase::beta);
+    add("alpha_null", flag_cell, &TestCase::null_alpha);
+    add("beta_null", flag_cell, &TestCase::null_beta);
+    add("random_seed", argument_cell<std::uint32_t>, &TestCase::seed);
+    add("computeType",
+        one_of<aclblasComputeType_t>(kComputeTypes, "COMPUTE_", "a name such as COMPUTE_32F"),
+        &TestCase::compute_type);
+    add("algo", one_of<aclblasGemmAlgo_t>(kAlgos, "GEMM_", "DEFAULT, or ALGO0 to ALGO7"),
+        &TestCase::algo);
+    add("expect_result",
+        one_of<aclblasStatus_t>(kStatusNames, "STATUS_", "a status such as SUCCESS"),
+        &TestCase::expected);
+    add_operand("a", &TestCase::a);
+    add_operand("b", &TestCase::b);
+    add_operand("c", &TestCase::c);
   }
-  return fields;
-}
+
+  void apply(const Row& row, TestCase& test) const {
+    for (const auto& field : fields_) field(row, test);
+  }
+
+ private:
+  void add_operand(const std::string& letter, OperandSpec TestCase::*operand) {
+    const auto fill = parsed_by(parse_fill, "a fill such as RANDOM_NORM_1 or VALUE_NORM_0");
+    add(letter + "type", dtype_cell, operand, &OperandSpec::type);
+    add(letter + "_fill", fill, operand, &OperandSpec::fill);
+    add("ld" + letter, argument_cell<int>, operand, &OperandSpec::ld);
+    add("stride" + letter, integer_cell, operand, &OperandSpec::stride);
+    add(letter + "array_null", flag_cell, operand, &OperandSpec::null);
+  }
+
+  // `path` leads from the case to the member that the column sets.
+  template <typename Read, typename... Path>
+  void add(std::string_view name, Read read, Path... path) {
+    fields_.emplace_back([=, column = table_.column(name)](const Row& row, TestCase& test) {
+      if (const auto value = read(row, column)) (test.*....*path) = *value;
+    });
+  }
+
+  Table& table_;
+  std::vector<std::function<void(const Row&, TestCase&)>> fields_;
+};
 
 // Each matrix has its own seed, so the matrices of an operand are all one or do not overlap.
 void check_strides(const Row& row, const TestCase& test) {
@@ -148,10 +163,7 @@ void check_strides(const Row& row, const TestCase& test) {
 
 TestList read_test_list(const InputFile& file, std::optional<Entry> entry) {
   const auto table = open_table(file, {"m", "n", "k"});
-  const std::vector<Field> fields = all_fields();
-  std::vector<Column> columns(fields.size());
-  std::ranges::transform(fields, columns.begin(),
-                         [&](const Field& own) { return table->column(own.name); });
+  const Fields fields(*table);
   const Column name = table->column("case_name"), description = table->column("description");
   const Column alpha = table->column("alpha"), beta = table->column("beta");
   const Column a_type = table->column("atype");
@@ -178,11 +190,7 @@ TestList read_test_list(const InputFile& file, std::optional<Entry> entry) {
         .name = row[name].empty() ? fmt::format("line_{}", row.line()) : std::string(row[name]),
         .entry = entry.value_or(inferred),
         .null_handle = row[description].find("handle_null") != std::string_view::npos};
-    for (std::size_t i = 0; i < fields.size(); ++i) {
-      if (!row[columns[i]].empty() && !fields[i].apply(row[columns[i]], test)) {
-        row.reject(columns[i], fmt::format("expected {}", fields[i].expectation));
-      }
-    }
+    fields.apply(row, test);
     check_strides(row, test);
     list.cases.push_back(std::move(test));
   }
