@@ -15,58 +15,83 @@ namespace {
 // Copies with shorter rows are too slow.
 constexpr std::int64_t kMinRowBytes = 128;
 
-struct Form {
-  explicit Form(const Rules& rules)
-      : per_core(ceil_div(rules.batch, rules.cores)),
-        in_turn(std::min<std::int64_t>(per_core, 2)),
-        smaller_bytes(std::min(rules.m, rules.n) * rules.k * rules.dt),
-        item_bytes((rules.m + rules.n) * rules.k * rules.dt) {
-    const std::int64_t l1 = rules.chip.bytes.l1;
-    const auto longest_chunk = [&](std::int64_t budget, std::int64_t streamed_sides) {
-      return round_down(budget / (2 * streamed_sides * rules.dt), kFractalRows);
-    };
-    if (in_turn * item_bytes <= l1) {
-      resident = Resident::both;
-      chunk = rules.k;
-      return;
-    }
-    chunk = longest_chunk(l1 / in_turn - smaller_bytes, std::max(rules.m, rules.n));
-    if (chunk * rules.dt >= kMinRowBytes) {
-      resident = Resident::smaller;
-    } else {
-      chunk = longest_chunk(l1, rules.m + rules.n);
-    }
-    fits = chunk * rules.dt >= kMinRowBytes;
-    if (rules.corrected) chunk = round_down(chunk, k_granule(rules.problem.a_type));
-    chunk = std::min(chunk, rules.k);
+std::int64_t items_per_core(const Rules& rules) { return ceil_div(rules.batch, rules.cores); }
+
+// How many items share L1: the one being multiplied, and the next if there is one.
+std::int64_t in_turn(const Rules& rules) {
+  return std::min<std::int64_t>(items_per_core(rules), 2);
+}
+
+std::int64_t operand_bytes(const Rules& rules, std::int64_t side) {
+  return side * rules.k * rules.dt;
+}
+
+// The length of a chunk, or 0 if the rules do not allow the form.
+std::int64_t chunk_in_form(const Rules& rules, Resident resident) {
+  const std::int64_t l1 = rules.chip.bytes.l1;
+  if (resident == Resident::both) {
+    return in_turn(rules) * operand_bytes(rules, rules.m + rules.n) <= l1 ? rules.k : 0;
   }
+  const std::int64_t kept = resident == Resident::smaller ? std::min(rules.m, rules.n) : 0;
+  const std::int64_t budget = kept > 0 ? l1 / in_turn(rules) - operand_bytes(rules, kept) : l1;
+  const std::int64_t chunk =
+      round_down(budget / (2 * (rules.m + rules.n - kept) * rules.dt),
+                 rules.corrected ? k_granule(rules.problem.a_type) : kFractalRows);
+  return chunk * rules.dt >= kMinRowBytes ? std::min(chunk, rules.k) : 0;
+}
 
-  std::int64_t per_core, in_turn, smaller_bytes, item_bytes;
-  Resident resident = Resident::neither;
-  std::int64_t chunk = 0;
-  bool fits = true;
-};
-
-CubePass iterated_pass(const Rules& rules, const Form& form) {
+CubePass pass_in_form(const Rules& rules, Resident resident, std::int64_t chunk) {
   const bool one_tile = 2 * kAccumulatorBytes * rules.m * rules.n <= rules.chip.bytes.l0c;
   const std::int64_t side = one_tile ? kMaxSide : rules.square_side(2);
   CubePass pass = {.cores = rules.cores,
                    .block = {rules.m, rules.n, rules.k},
                    .m_blocks = 1,
                    .n_blocks = 1,
-                   .share = BatchShare{rules.cores, form.per_core},
-                   .resident = form.resident,
-                   .l1_k = form.chunk,
-                   .l1_items = form.resident == Resident::both ? form.in_turn : 1,
+                   .share = BatchShare{rules.cores, items_per_core(rules)},
+                   .resident = resident,
+                   .l1_k = chunk,
+                   .l1_items = resident == Resident::both ? in_turn(rules) : 1,
                    .tile = {std::min(rules.m, side), std::min(rules.n, side)}};
   rules.fit_k(pass);
   return pass;
 }
 
+// If corrected, a form that padding pushes out of L1 gives way to a later one that fits.
+std::optional<CubePass> iterated_pass(const Rules& rules) {
+  if (!rules.equal_batches() || rules.batch < rules.cores) return std::nullopt;
+  std::optional<CubePass> first;
+  for (const Resident resident : {Resident::both, Resident::smaller, Resident::neither}) {
+    const std::int64_t chunk = chunk_in_form(rules, resident);
+    if (chunk == 0) continue;
+    const CubePass pass = pass_in_form(rules, resident, chunk);
+    if (!rules.corrected ||
+        layout_of(rules.problem, rules.chip, pass).used(Space::l1) <= rules.chip.bytes.l1) {
+      return pass;
+    }
+    if (!first) first = pass;
+  }
+  return first;
+}
+
 bool propose(const Rules& rules, Plan& plan) {
-  if (!iter_batch_is_eligible(rules)) return false;
-  plan.launches.emplace_back(iterated_pass(rules, Form(rules)));
-  return true;
+  const std::optional<CubePass> pass = iterated_pass(rules);
+  if (pass) plan.launches.emplace_back(*pass);
+  return pass.has_value();
+}
+
+std::string describe_streamed(const Rules& rules, const CubePass& pass) {
+  const bool both_cut = pass.resident == Resident::neither;
+  const std::string form =
+      both_cut ? "form d, both operands cut along K"
+               : fmt::format("form c, {} resident ({} B of L1/{}) and the other cut along K",
+                             residence_of(pass).a ? "A" : "B",
+                             operand_bytes(rules, std::min(rules.m, rules.n)), in_turn(rules));
+  const bool passed_over = chunk_in_form(rules, Resident::both) > 0 ||
+                           (both_cut && chunk_in_form(rules, Resident::smaller) > 0);
+  return fmt::format(
+      "{}{}: k_l1={}, dValueA={} B, dValueB={} B",
+      passed_over ? "fallback from an earlier form, which overflows L1 once padded; " : "", form,
+      pass.l1_k, pass.l1_k * rules.dt, rules.n * rules.dt);
 }
 
 std::string describe(const Rules& rules) {
@@ -74,33 +99,22 @@ std::string describe(const Rules& rules) {
   if (rules.batch < rules.cores) {
     return fmt::format("B={} is fewer than the {} cores", rules.batch, rules.cores);
   }
-  const Form form(rules);
-  if (!form.fits) {
+  const std::int64_t item_bytes = operand_bytes(rules, rules.m + rules.n);
+  const std::optional<CubePass> pass = iterated_pass(rules);
+  if (!pass) {
     return fmt::format("an item needs {} B of L1, and its chunks of K would be shorter than {} B",
-                       form.item_bytes, kMinRowBytes);
+                       item_bytes, kMinRowBytes);
   }
-  if (form.resident == Resident::both) {
-    return fmt::format("form {}: {}(MK+KN)*dtype={} B <= L1={} B",
-                       form.in_turn == 1 ? "a, one item resident" : "b, two items in turn",
-                       form.in_turn == 1 ? "" : "2*", form.in_turn * form.item_bytes,
-                       rules.chip.bytes.l1);
-  }
-  const std::int64_t chunk = iterated_pass(rules, form).l1_k;
-  const std::string layout =
-      form.resident == Resident::neither
-          ? "form d, both operands cut along K"
-          : fmt::format("form c, {} resident ({} B of L1/{}) and the other cut along K",
-                        rules.m <= rules.n ? "A" : "B", form.smaller_bytes, form.in_turn);
-  return fmt::format("{}: k_l1={}, dValueA={} B, dValueB={} B", layout, chunk, chunk * rules.dt,
-                     rules.n * rules.dt);
+  if (pass->resident != Resident::both) return describe_streamed(rules, *pass);
+  return fmt::format("form {}(MK+KN)*dtype={} B <= L1={} B",
+                     pass->l1_items == 1 ? "a, one item resident: " : "b, two items in turn: 2*",
+                     pass->l1_items * item_bytes, rules.chip.bytes.l1);
 }
 
 }  // namespace
 
 const Branch kIterBatch = {propose, describe};
 
-bool iter_batch_is_eligible(const Rules& rules) {
-  return rules.equal_batches() && rules.batch >= rules.cores && Form(rules).fits;
-}
+bool iter_batch_is_eligible(const Rules& rules) { return iterated_pass(rules).has_value(); }
 
 }  // namespace tilewright::classic

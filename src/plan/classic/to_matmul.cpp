@@ -19,6 +19,8 @@ constexpr std::int64_t kLongestSide = 256;
 constexpr std::int64_t kStepsInChunk = 4;
 // With this many waves, a partial one costs less than a smaller tile would.
 constexpr std::int64_t kEnoughWaves = 4;
+// A smaller tile leans harder on L2's nominal rate, so it must win by more than a rounding.
+constexpr double kClearlyFaster = 0.97;
 
 bool is_eligible(const Rules& rules) {
   return rules.problem.batch_a.count() == 1 || rules.problem.batch_b.count() == 1;
@@ -96,7 +98,7 @@ CubePass folded_pass(const Problem& problem, const Chip& chip) {
     }
     const CubePass pass = with_tile(rules, m, n);
     const double us = predicted_us(problem, chip, pass);
-    if (us < best_us) {
+    if (us < kClearlyFaster * best_us) {
       best = pass;
       best_us = us;
     }
