@@ -13,7 +13,8 @@ namespace tilewright {
 
 Device& cpu_device();
 
-// Those that this processor runs, best first: of "avx512", "avx2", "neon" and "portable".
+// Those that this processor runs, best first: of "avx512_bf16", "avx512_vnni", "avx512", "avx2",
+// "neon_dot", "neon" and "portable".
 std::vector<std::string_view> instruction_sets();
 
 std::string_view instruction_set();

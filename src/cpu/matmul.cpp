@@ -1,46 +1,66 @@
 #include "cpu/matmul.h"
 
-#include "core/elements.h"
-#include "core/fail.h"
-#include "cpu/cpu_device.h"
+#include <algorithm>
 
-namespace tilewright {
+#include "core/thread_pool.h"
+#include "cpu/memory.h"
+#include "cpu/worker.h"
 
-std::vector<std::string_view> instruction_sets() { return {"portable"}; }
-std::string_view instruction_set() { return "portable"; }
-void use_instruction_set(std::string_view name) {
-  if (!name.empty() && name != "portable") fail(ErrorCode::not_supported, "no {} kernels", name);
+namespace tilewright::cpu {
+namespace {
+
+// Enough that a thread which falls behind is helped, and few enough to cost nothing.
+constexpr Index kTasksPerThread = 16;
+
+void run_blocks(const Job& job) {
+  const Blocking& plan = job.blocking;
+  const Index units = plan.groups * plan.row_blocks * plan.col_blocks;
+  const Index thread_bytes = plan.group * plan.item_bytes;
+  char* memory = thread_bytes == 0 ? nullptr : scratch(plan.threads * thread_bytes);
+  if (plan.threads == 1) return Worker(job, memory).multiply_units(0, units);
+  const Index tasks = std::min(units, plan.threads * kTasksPerThread);
+  parallel_for(tasks, plan.threads, [&](Index task, int thread) {
+    Worker(job, memory + thread * thread_bytes)
+        .multiply_units(units * task / tasks, units * (task + 1) / tasks);
+  });
 }
 
-void cpu::matmul(const Problem& problem, const Operands& operands) {
-  const BatchAxes batch = problem.batch();
-  for (std::int64_t item = 0; item < batch.count(); ++item) {
-    const auto at = [&](const Matrices& x, DType type, std::int64_t row, std::int64_t col) {
-      return x.locate<char>(batch, item, size_of(type)) +
-             (row * x.row_stride + col * x.col_stride) * size_of(type);
-    };
-    const auto load = [&](const Matrices& x, DType type, std::int64_t row, std::int64_t col) {
-      const std::complex<double> value = load_element(type, at(x, type, row, col));
-      return x.conjugate ? std::conj(value) : value;
-    };
-    const auto times = [&](std::complex<double> x, std::complex<double> y) {
-      return problem.a_type == DType::complex64 ? x * y : x.real() * y.real();
-    };
-    for (std::int64_t i = 0; i < problem.m; ++i) {
-      for (std::int64_t j = 0; j < problem.n; ++j) {
-        std::complex<double> sum = 0;
-        for (std::int64_t p = 0; p < problem.k; ++p) {
-          sum +=
-              times(load(operands.a, problem.a_type, i, p), load(operands.b, problem.b_type, p, j));
-        }
-        if (problem.k > 0) sum = times(sum, operands.alpha);
-        if (operands.beta != 0.0)
-          sum += times(operands.beta, load(operands.c, problem.out_type, i, j));
-        if (problem.bias_type) sum += load(operands.bias, *problem.bias_type, i, j);
-        store_element(problem.out_type, at(operands.c, problem.out_type, i, j), sum);
-      }
-    }
+// The parts' sums wait in memory to be added in order, so only a few items are under way at once.
+void run_parts(const Job& job) {
+  const Blocking& plan = job.blocking;
+  const Index parts = job.route.parts;
+  const Index items = job.product.batch.count();
+  const Index wave =
+      plan.threads == 1 ? 1 : std::min(items, plan.threads * kTasksPerThread / parts + 1);
+  const Index part_bytes = plan.rows * plan.sums.row_stride;
+  char* sums = scratch(wave * parts * part_bytes + plan.threads * plan.item_bytes);
+  char* memory = sums + wave * parts * part_bytes;
+  for (Index first = 0; first < items; first += wave) {
+    const Index count = std::min(wave, items - first);
+    parallel_for(count * parts, plan.threads, [&](Index task, int thread) {
+      Worker(job, memory + thread * plan.item_bytes)
+          .multiply_part(first + task / parts, task % parts, sums + task * part_bytes);
+    });
+    parallel_for(count, plan.threads, [&](Index item, int thread) {
+      Worker(job, memory + thread * plan.item_bytes)
+          .combine_parts(first + item, sums + item * parts * part_bytes, part_bytes);
+    });
   }
 }
 
-}  // namespace tilewright
+}  // namespace
+
+void matmul(const Problem& problem, const Operands& operands) {
+  if (problem.k == 0 && operands.beta == 1.0 && !problem.bias_type) return;
+  const Processor& machine = processor();
+  Product product(problem, operands);
+  const Route route = choose_route(product, machine.kernels);
+  const double cycles = route.cycles * static_cast<double>(product.batch.count());
+  if (route.transposed) product.transpose();
+  if (route.foldable()) product.fold_batch_into_rows();
+  const Blocking blocking = choose_blocking(product, route, machine, cycles);
+  const Job job{product, route, blocking, machine.kernels, Scalings(product)};
+  return route.parts == 1 ? run_blocks(job) : run_parts(job);
+}
+
+}  // namespace tilewright::cpu

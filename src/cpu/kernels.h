@@ -1,0 +1,157 @@
+// What an instruction set offers the loop nest: tables of kernels that decide nothing themselves.
+//
+// Kernels compute on words. A word is 32 bits: a float, half of a complex number, or the two or
+// four narrow values along k that one lane of a dot-product instruction takes. Other storage types
+// are known only to the movers, which turn them into words and back.
+//
+// Every kernel works on the same block of several batch items, so that tiny matrices share a call.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "tilewright/dtype.h"
+
+namespace tilewright::cpu {
+
+using Index = std::int64_t;
+
+inline constexpr int kWordBytes = 4;
+inline constexpr int kMaxTileRows = 12;
+inline constexpr int kMaxTileWidth = 4;
+
+// The same block of each of several matrices. The offset and the strides count bytes.
+struct View {
+  char* const* items;
+  Index offset;
+  Index row_stride;
+  Index col_stride;
+
+  char* origin(Index item) const { return items[item] + offset; }
+  View from(Index row, Index col) const {
+    return {items, offset + row * row_stride + col * col_stride, row_stride, col_stride};
+  }
+  View transposed() const { return {items, offset, col_stride, row_stride}; }
+};
+
+struct Extent {
+  Index items;
+  Index rows;
+  Index cols;
+
+  Extent transposed() const { return {items, cols, rows}; }
+};
+
+// Multiplies a pair of words (x, y) into straight * (x, y) + crossed * (y, x), which covers real
+// and complex factors, and conjugation. Each half of these bit patterns is a word.
+struct Factor {
+  std::uint64_t straight;
+  std::uint64_t crossed;
+};
+
+// How a tile's sums become its output. Each step is skipped if its flag is clear.
+struct Scaling {
+  bool by_alpha;
+  bool by_beta;
+  Factor alpha;
+  Factor beta;
+};
+
+// C = alpha (start + A B) + beta C, for `panels` tiles side by side in each of `items` matrices.
+struct Tiles {
+  View a;
+  View b;
+  View c;
+  View start;  // Zero if its `items` is null.
+  Index items;
+  Index panels;
+  Index b_panel_stride;
+  Index depth;     // Steps along k, or elements for a dot kernel.
+  Index words;     // In a row of the tile, which need not fill its last vector.
+  Index b_ahead;   // Bytes from what is being read of B to what is worth fetching.
+  bool conjugate;  // Take the conjugate of A.
+  bool split;      // Sum parts of k side by side, as the tile is too small to hide latency.
+  bool sealed;     // The rows of A end with this call, so any seals follow.
+  bool verify;     // Sum a row again in double precision if a dot kernel's lanes cancel.
+  Scaling scaling;
+};
+
+using Kernel = void (*)(const Tiles& tiles);
+
+// Kernels of one arithmetic for every tile that fits the registers. Widths count units, which are
+// vectors, or columns for dot kernels.
+struct Family {
+  int unit_words;
+  int max_width;
+  std::array<int, kMaxTileWidth + 1> max_rows;   // By width.
+  std::array<int, kMaxTileRows + 1> best_width;  // By rows; the last serves any taller block.
+  std::array<std::array<Kernel, kMaxTileRows>, kMaxTileWidth> kernels;
+
+  Kernel kernel(Index rows, Index width) const { return kernels[width - 1][rows - 1]; }
+};
+
+// Copies a block whose rows are contiguous at both ends. Towards words it writes whole vectors,
+// so that side must be padded. It never touches a user's matrix outside the block.
+using Mover = void (*)(const View& from, const View& to, const Extent& extent);
+
+// How one storage type becomes words.
+struct Packing {
+  int element_bytes;
+  int slot_bytes;  // What an element takes up once packed.
+  bool native;     // Its elements are words already.
+  Mover along;     // For rows that run along k.
+  Mover across;    // For rows that run across k; those that share words become one.
+  Mover seal;      // If not null, appends to each packed row a word that the kernels need.
+
+  // A step along k takes a word, or two if they are complex.
+  int step_bytes() const { return slot_bytes > kWordBytes ? slot_bytes : kWordBytes; }
+  int step_elements_log2() const { return slot_bytes == 1 ? 2 : slot_bytes == 2 ? 1 : 0; }
+  Index steps(Index elements) const { return ((elements - 1) >> step_elements_log2()) + 1; }
+};
+
+// One way to multiply one input type. All its families give the same bits.
+struct Method {
+  Packing a;
+  Packing b;
+  const Family* packed;    // Takes B as words.
+  const Family* in_place;  // Takes B as it is stored; may be null.
+};
+
+struct TypeKernels {
+  Method outer;  // Vectors run along n, and each sum is a chain in the order of k.
+  Method dot;    // Vectors run along k.
+  Packing load;  // Into sums' words: for the old C and the bias.
+  Mover store;   // From sums' words, rounding once.
+  Mover add;     // Adds words to words, in the arithmetic of this type's sums.
+};
+
+struct Kernels {
+  int lanes;  // Words in a vector.
+  Mover transpose_words;
+  Mover transpose_pairs;
+  std::array<TypeKernels, kDTypes.size()> types;
+
+  const TypeKernels& of(DType type) const { return types[static_cast<int>(type)]; }
+};
+
+// The dot-product instructions that may be used beyond a target's base.
+struct Extensions {
+  bool int8;
+  bool bf16;
+};
+
+// The sources in simd/ are compiled once into each of these that the architecture has.
+namespace avx512 {
+Kernels kernels(Extensions extensions);
+}
+namespace avx2 {
+Kernels kernels(Extensions extensions);
+}
+namespace neon {
+Kernels kernels(Extensions extensions);
+}
+namespace portable {
+Kernels kernels(Extensions extensions);
+}
+
+}  // namespace tilewright::cpu

@@ -1,0 +1,124 @@
+#include "cpu/route.h"
+
+#include <algorithm>
+#include <bit>
+#include <cstdlib>
+#include <limits>
+
+#include "core/arithmetic.h"
+#include "cpu/tuning.h"
+
+namespace tilewright::cpu {
+namespace {
+
+// The strides of one side's operand: across k, and along it.
+struct Side {
+  Index size;
+  Index across;
+  Index along;
+  Index c_stride;
+};
+
+// Rough cycles of one matrix, with `rows` broadcast and vectors along `cols` or along k.
+class Estimate {
+ public:
+  Estimate(const Product& product, const Kernels& kernels)
+      : type_(kernels.of(product.a.type)),
+        k_(product.k),
+        words_(product.words()),
+        lanes_log2_(std::countr_zero(static_cast<unsigned>(kernels.lanes))),
+        steps_(type_.outer.a.steps(k_)) {}
+
+  double outer(const Side& rows, const Side& cols) const {
+    const double row_of_b = vectors(cols.size);
+    const double tile_step = std::max(0.5 * real(rows.size) * row_of_b, row_of_b > 1 ? 1.0 : 2.0);
+    double cycles = real(steps_ * words_) * tile_step;
+    if (cols.across != 1) cycles += real(steps_) * row_of_b * (cols.along == 1 ? 2 : 8);
+    // Unless it is in cache, a column-major A arrives a few bytes of each line at a time.
+    if (rows.along != 1 && rows.size * k_ > kCachedElements)
+      cycles += vectors(rows.size) * real(k_) * 4;
+    return cycles + real(rows.size) * row_of_b + scatter(rows, cols);
+  }
+
+  double dot(const Side& rows, const Side& cols) const {
+    const double row = vectors(steps_);
+    if (row < 2 || (cols.along != 1 && type_.dot.packed == nullptr)) {
+      return std::numeric_limits<double>::infinity();
+    }
+    const double per_vector = 0.5 + 0.25 / real(rows.size) + 0.25 / real(cols.size);
+    double cycles = real(rows.size) * real(cols.size * words_) * (row * per_vector + 3);
+    // Transposing fewer rows than a vector has lanes wastes the rest of each load.
+    const auto transposing = [&](const Side& side) {
+      return row * std::max(real(side.size), 3.0) * 2;
+    };
+    if (rows.along != 1) cycles += transposing(rows);
+    if (cols.along != 1) cycles += transposing(cols);
+    if (!type_.dot.a.native) cycles += row * real(rows.size);
+    // Among equals the larger operand should be B, so that a batch that shares it can be folded.
+    return cycles * (rows.size > cols.size ? 1.01 : 1) + scatter(rows, cols);
+  }
+
+ private:
+  static constexpr Index kCachedElements = 1 << 16;
+
+  static double real(Index count) { return static_cast<double>(count); }
+  static Index ceil_shift(Index value, int bits) { return ((value - 1) >> bits) + 1; }
+  double vectors(Index elements) const { return real(ceil_shift(elements * words_, lanes_log2_)); }
+
+  static double scatter(const Side& rows, const Side& cols) {
+    return cols.c_stride == 1 ? 0 : 20 + real(rows.size) * real(cols.size) * 0.75;
+  }
+
+  const TypeKernels& type_;
+  Index k_;
+  int words_;
+  int lanes_log2_;
+  Index steps_;
+};
+
+// The length of equal pieces of at most about `longest`, on a boundary that suits every format.
+Index piece_length(Index total, Index longest) {
+  return total <= longest ? total : round_up(ceil_div(total, ceil_div(total, longest)), 64);
+}
+
+}  // namespace
+
+Route choose_route(const Product& product, const Kernels& kernels) {
+  const Side m{product.m, product.a.row_stride, product.a.col_stride, product.c.row_stride};
+  const Side n{product.n, product.b.col_stride, product.b.row_stride, product.c.col_stride};
+  if (product.k == 0) {
+    return {.transposed = n.c_stride != 1 || (n.size == 1 && m.c_stride == 1),
+            .parts = 1,
+            .cycles = 0.25 * static_cast<double>(m.size * n.size)};
+  }
+
+  const Estimate estimate(product, kernels);
+  Route route{.cycles = estimate.outer(m, n)};
+  const auto consider = [&](bool transposed, bool dot, double cycles) {
+    if (cycles < route.cycles) route = {.transposed = transposed, .dot = dot, .cycles = cycles};
+  };
+  consider(true, false, estimate.outer(n, m));
+  consider(false, true, estimate.dot(m, n));
+  consider(true, true, estimate.dot(n, m));
+
+  const Index rows = route.transposed ? n.size : m.size;
+  const Index row_words = (route.transposed ? m.size : n.size) * product.words();
+  route.split =
+      product.k >= kShortestSplit &&
+      (route.dot ? rows == 1 && row_words <= 4 : rows * ceil_div(row_words, kernels.lanes) <= 4);
+  route.verify = m.size * n.size <= kVerifiedOutputs;
+
+  route.part = product.k;
+  route.parts = 1;
+  if (std::max(m.size, n.size) <= kLongestPartedSide && route.cycles > 2 * kPartCycles) {
+    const auto wanted = static_cast<Index>(std::min<double>(route.cycles / kPartCycles, kMaxParts));
+    route.part = piece_length(product.k, std::max(kShortestPart, ceil_div(product.k, wanted)));
+    route.parts = ceil_div(product.k, route.part);
+  }
+  const Index steps = route.dot ? kDotSegmentWords / product.words() : kOuterSegmentSteps;
+  route.segment =
+      piece_length(route.part, steps << kernels.of(product.a.type).outer.a.step_elements_log2());
+  return route;
+}
+
+}  // namespace tilewright::cpu

@@ -1,0 +1,124 @@
+// The arithmetics that kernels are generated for, and the epilogue that they share.
+#pragma once
+
+#include "cpu/simd/dot_products.h"
+#include "cpu/simd/vector.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilewright::cpu::TILEWRIGHT_TARGET {
+
+template <typename T, Vec<T> (*kMultiplyAdd)(Vec<T>, Vec<T>, Vec<T>), int kSpareRegisters = 0>
+struct Arithmetic {
+  using Word = T;
+  static constexpr int kWords = 1;        // In a number.
+  static constexpr bool kSealed = false;  // A word to add follows each packed row of A.
+  static constexpr int kTemporaries = kSpareRegisters;
+
+  TILEWRIGHT_INLINE static Vec<T> add_product(Vec<T> a, Vec<T> b, Vec<T> sum) {
+    return kMultiplyAdd(a, b, sum);
+  }
+};
+
+struct Real : Arithmetic<float, multiply_add<Vec<float>>> {};
+
+// a b = Re(a) b + Im(a) (i b). Both terms go into one sum: two sums that cancel only at the end
+// would be quicker by a shuffle, but can lose all accuracy.
+struct Complex : Real {
+  static constexpr int kWords = 2;
+};
+
+struct Bf16Dots : Arithmetic<float, dot_bf16_pairs> {};
+struct Int16Dots : Arithmetic<std::uint32_t, dot_int16_pairs, 1> {};
+
+struct Int8Dots : Arithmetic<std::uint32_t, dot_int8_quads> {
+  static constexpr bool kSealed = kInt8DotOffset != 0;
+};
+
+// The sign bits that, after a swap of pairs, multiply complex numbers by i, or by -i.
+template <typename T>
+TILEWRIGHT_INLINE Vec<T> quarter_turn(bool conjugate) {
+  return broadcast_pair<T>(conjugate ? 1ULL << 63 : 1ULL << 31);
+}
+
+// A tile of sums in registers. With several vectors in a row, the last one is moved left to end
+// where the row does, and repeats some of its neighbour's work. So only lone vectors need masks.
+template <typename Math, int kRows, int kVectors>
+struct Sums {
+  using Word = typename Math::Word;
+  using V = Vec<Word>;
+  static constexpr int kCount = kRows * kVectors;
+
+  V at[kCount];
+
+  TILEWRIGHT_INLINE static Index first_word(int vector, Index words) {
+    return vector > 0 && vector == kVectors - 1 ? words - kLanes : vector * kLanes;
+  }
+
+  TILEWRIGHT_INLINE static V read(const char* row, int vector, Index words) {
+    if constexpr (kVectors == 1) return load_first(Tag<Word>(), row, words);
+    return load(Tag<Word>(), row + first_word(vector, words) * kWordBytes);
+  }
+
+  TILEWRIGHT_INLINE void clear() {
+    TILEWRIGHT_UNROLL for (int i = 0; i < kCount; ++i) at[i] = hn::Zero(Tag<Word>());
+  }
+
+  TILEWRIGHT_INLINE void add(const Sums& other) {
+    TILEWRIGHT_UNROLL for (int i = 0; i < kCount; ++i) at[i] = at[i] + other.at[i];
+  }
+
+  TILEWRIGHT_INLINE void start_from(const char* row, Index row_stride, Index words) {
+    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i, row += row_stride) {
+      TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) at[i * kVectors + v] =
+          read(row, v, words);
+    }
+  }
+
+  TILEWRIGHT_INLINE void finish(const Scaling& scaling, char* c, Index row_stride, Index words) {
+    if (scaling.by_alpha) scale(scaling.alpha);
+    if (scaling.by_beta) add_scaled(scaling.beta, c, row_stride, words);
+    if constexpr (kVectors == 1) {
+      store_first<kRows>(at, c, row_stride, words);
+    } else {
+      TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i, c += row_stride) {
+        TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
+          store(at[i * kVectors + v], c + first_word(v, words) * kWordBytes);
+        }
+      }
+    }
+  }
+
+ private:
+  TILEWRIGHT_INLINE void scale(const Factor& alpha) {
+    const V straight = broadcast_pair<Word>(alpha.straight);
+    const V crossed = broadcast_pair<Word>(alpha.crossed);
+    TILEWRIGHT_UNROLL for (int i = 0; i < kCount; ++i) {
+      const V sum = at[i];
+      at[i] = sum * straight;
+      if constexpr (Math::kWords == 2) at[i] = multiply_add(swap_pairs(sum), crossed, at[i]);
+    }
+  }
+
+  TILEWRIGHT_INLINE void add_scaled(const Factor& beta, const char* row, Index row_stride,
+                                    Index words) {
+    const V straight = broadcast_pair<Word>(beta.straight);
+    const V crossed = broadcast_pair<Word>(beta.crossed);
+    // Skipping a zero imaginary part keeps an infinite partial sum from turning into NaN.
+    const bool cross = Math::kWords == 2 && (beta.crossed << 1 >> 33) != 0;
+    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i, row += row_stride) {
+      pin(row);
+      V old[kVectors];
+      TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
+        old[v] = read(row, v, words);
+        at[i * kVectors + v] = multiply_add(old[v], straight, at[i * kVectors + v]);
+      }
+      if (!cross) continue;
+      TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
+        at[i * kVectors + v] = multiply_add(swap_pairs(old[v]), crossed, at[i * kVectors + v]);
+      }
+    }
+  }
+};
+
+}  // namespace tilewright::cpu::TILEWRIGHT_TARGET
+HWY_AFTER_NAMESPACE();

@@ -1,0 +1,10 @@
+#include "cpu/simd/dot_kernel.h"
+#include "cpu/simd/family.h"
+#include "cpu/simd/outer_kernel.h"
+
+namespace tilewright::cpu::TILEWRIGHT_TARGET {
+
+constexpr Family kComplexOuter = make_family<OuterTiles<Complex, Native>>();
+constexpr Family kComplexDots = make_family<DotTiles<Complex, Native>>();
+
+}  // namespace tilewright::cpu::TILEWRIGHT_TARGET

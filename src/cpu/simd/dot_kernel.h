@@ -1,0 +1,180 @@
+// The micro-kernel for a thin output whose operands both run along k: each element of the tile is
+// a whole vector of partial sums, and these are added across at the end.
+//
+// That order is usually more accurate than a single chain. The exception is data whose neighbours
+// cancel: a chain's sum then stays small, while each lane's grows. So on request the kernel
+// compares the lanes with their total, and sums a row again in double precision if they cancelled.
+#pragma once
+
+#include <algorithm>
+
+#include "core/arithmetic.h"
+#include "cpu/simd/arithmetic.h"
+#include "cpu/simd/formats.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilewright::cpu::TILEWRIGHT_TARGET {
+
+inline constexpr int kDotWords = 4;
+
+// One row of a tile, of kWords-word numbers. `tiles.words` of the result are set.
+template <int kWords>
+[[gnu::noinline]] Vec<float> precise_dots(const Tiles& tiles, const char* a, const char* b) {
+  const hn::Rebind<float, Tag<double>> narrow;
+  constexpr int kStep = kLanes / 2;
+  const Index length = tiles.depth * kWords;
+  std::array<float, kLanes> result{};
+  for (int word = 0; word < tiles.words; ++word) {
+    const char* column = b + word / kWords * tiles.b.col_stride;
+    const bool imaginary = word % kWords == 1;
+    auto sum = hn::Zero(Tag<double>());
+    for (Index p = 0; p < length; p += kStep) {
+      const First read{std::min<Index>(kStep, length - p)};
+      const auto x = hn::PromoteTo(Tag<double>(), read(narrow, a + p * kWordBytes));
+      const auto y = read(narrow, column + p * kWordBytes);
+      sum = hn::MulAdd(x, hn::PromoteTo(Tag<double>(), imaginary ? swap_pairs(y) : y), sum);
+    }
+    std::array<double, kStep> lanes;
+    hn::StoreU(sum, Tag<double>(), lanes.data());
+    const double odd_sign = kWords == 2 && imaginary == tiles.conjugate ? -1 : 1;
+    double total = 0;
+    for (int lane = 0; lane < kStep; lane += 2) total += lanes[lane] + odd_sign * lanes[lane + 1];
+    result[word] = static_cast<float>(total);
+  }
+  return hn::LoadU(Tag<float>(), result.data());
+}
+
+template <typename Math, typename Format, int kRows, int kCols>
+class DotKernel {
+ public:
+  static void run(const Tiles& tiles) {
+    for (Index item = 0; item < tiles.items; ++item) {
+      const char* a = tiles.a.origin(item);
+      for (Index panel = 0; panel < tiles.panels; ++panel) {
+        const char* b = tiles.b.origin(item) + panel * tiles.b_panel_stride;
+        Partials partials;
+        multiply(tiles, a, b, partials);
+        Sums<Math, kRows, 1> sums;
+        TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
+          const char* a_row = a + i * tiles.a.row_stride;
+          sums.at[i] = total(tiles, partials.at + i * kRowWords, a_row, b);
+          if constexpr (Math::kSealed) {
+            const Index words = ceil_div(tiles.depth, Format::kPerWord);
+            sums.at[i] = sums.at[i] + broadcast<Word>(a_row + words * kWordBytes);
+          }
+        }
+        char* c = tiles.c.origin(item) + panel * kRowWords * kWordBytes;
+        sums.finish(tiles.scaling, c, tiles.c.row_stride, kRowWords);
+      }
+    }
+  }
+
+ private:
+  using Word = typename Math::Word;
+  using V = Vec<Word>;
+  static constexpr int kRowWords = kCols * Math::kWords;
+  using Partials = Sums<Math, kRows, kRowWords>;
+
+  static constexpr int kStep = kLanes * Format::kPerWord;
+  // Only a single row may be split: a row's bits must not depend on the rows beside it.
+  static constexpr int kParts = kRows == 1 ? std::clamp(8 / kRowWords, 1, 4) : 1;
+  static constexpr bool kVerifiable = std::is_same_v<Format, Native>;
+
+  TILEWRIGHT_INLINE static void multiply(const Tiles& tiles, const char* a, const char* b,
+                                         Partials& partials) {
+    const Index length = tiles.depth * Math::kWords;
+    Index p = 0;
+    partials.clear();
+    if (kParts > 1 && tiles.split) {
+      Partials parts[kParts];
+      TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part) parts[part].clear();
+      while (p + kParts * kStep <= length) {
+        TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part, p += kStep) {
+          step(tiles, Whole(), Whole(), a, b, p, parts[part]);
+        }
+      }
+      TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part) partials.add(parts[part]);
+    }
+    for (; p + kStep <= length; p += kStep) step(tiles, Whole(), Whole(), a, b, p, partials);
+    if (p < length) {
+      const Index words = ceil_div(length - p, Format::kPerWord);
+      step(tiles, First{words}, First{length - p}, a, b, p, partials);
+    }
+  }
+
+  template <typename Reader>
+  TILEWRIGHT_INLINE static void step(const Tiles& tiles, Reader read_a, Reader read_b,
+                                     const char* a, const char* b, Index p, Partials& partials) {
+    a += p / Format::kPerWord * kWordBytes;
+    b += p * Format::kBytes;
+    pin(a);
+    pin(b);
+    V rows[kRows];
+    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
+      rows[i] = read_a(Tag<Word>(), a + i * tiles.a.row_stride);
+    }
+    TILEWRIGHT_UNROLL for (int j = 0; j < kCols; ++j) {
+      V column = as<Word>(Format::along(read_b, b + j * tiles.b.col_stride));
+      TILEWRIGHT_UNROLL for (int word = 0; word < Math::kWords; ++word) {
+        if (word > 0) column = swap_pairs(column);
+        TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
+          V& sum = partials.at[i * kRowWords + j * Math::kWords + word];
+          sum = Math::add_product(rows[i], column, sum);
+        }
+      }
+    }
+  }
+
+  // Word j of every 128-bit block of the result is the sum of all lanes of partials[j].
+  TILEWRIGHT_INLINE static V total(const Tiles& tiles, const V* partials, const char* a,
+                                   const char* b) {
+    const Tag<Word> d;
+    const Tag<std::uint64_t> pairs;
+    Vec<std::uint64_t> folded[2];
+    TILEWRIGHT_UNROLL for (int j = 0; j < kDotWords; j += 2) {
+      const V left = j < kRowWords ? partials[j] : hn::Zero(d);
+      const V right = j + 1 < kRowWords ? partials[j + 1] : hn::Zero(d);
+      folded[j / 2] = as<std::uint64_t>(hn::InterleaveLower(d, left, right) +
+                                        hn::InterleaveUpper(d, left, right));
+    }
+    const V even = as<Word>(hn::InterleaveLower(pairs, folded[0], folded[1]));
+    V odd = as<Word>(hn::InterleaveUpper(pairs, folded[0], folded[1]));
+    if constexpr (Math::kWords == 2) odd = odd ^ quarter_turn<Word>(tiles.conjugate);
+    const V sums = sum_of_blocks(even + odd);
+    if constexpr (kVerifiable) {
+      if (tiles.verify && cancelled(partials, sums)) [[unlikely]] {
+        return precise_dots<Math::kWords>(tiles, a, b);
+      }
+    }
+    return sums;
+  }
+
+  // Independent terms give a total of about the root of kLanes times a lane.
+  TILEWRIGHT_INLINE static bool cancelled(const V* partials, V sums) {
+    const Tag<Word> d;
+    V lanes = hn::Abs(partials[0]);
+    TILEWRIGHT_UNROLL for (int j = 1; j < kRowWords; ++j) lanes = lanes + hn::Abs(partials[j]);
+    V kept = hn::Abs(sums);
+    kept = kept + swap_pairs(kept);
+    kept = kept + hn::Shuffle1032(kept);
+    return !hn::AllFalse(d, lanes > kept * hn::Set(d, 4));
+  }
+};
+
+// A row of the tile is at most one 128-bit block, so that it can be totalled by in-lane shuffles.
+template <typename Math, typename Format>
+struct DotTiles {
+  static constexpr int kUnitWords = Math::kWords;
+  static constexpr int kMaxWidth = kDotWords / Math::kWords;
+
+  static constexpr int max_rows(int cols) {
+    const int rows = (kRegisters - 1 - Math::kTemporaries) / (cols * Math::kWords + 1);
+    return std::min(rows, kPortable ? 2 : 4);
+  }
+
+  template <int kRows, int kCols>
+  static constexpr Kernel kKernel = DotKernel<Math, Format, kRows, kCols>::run;
+};
+
+}  // namespace tilewright::cpu::TILEWRIGHT_TARGET
+HWY_AFTER_NAMESPACE();

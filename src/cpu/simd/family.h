@@ -1,0 +1,67 @@
+// Turns a set of tiles into its table at compile time, and names the tables that each source file
+// builds. They are apart only so that they compile in parallel.
+#pragma once
+
+#include <algorithm>
+#include <utility>
+
+#include "cpu/kernels.h"
+
+namespace tilewright::cpu::TILEWRIGHT_TARGET {
+
+// Twice the cycles that `rows` rows take for one step of one unit of width, in tiles of `width`.
+constexpr double step_cost(const Family& family, int rows, int width) {
+  constexpr int kLatency = 9;  // Eight sums in flight are enough only if nothing ever waits.
+  const int tiles = (rows + family.max_rows[width] - 1) / family.max_rows[width];
+  const int multiplies = rows * width;
+  const int loads = rows + tiles * width;
+  return (std::max({multiplies, loads, tiles * kLatency}) + 0.01 * loads) / width;
+}
+
+template <typename Shapes, int kWidth = 1>
+constexpr void add_kernels(Family& family) {
+  family.max_rows[kWidth] = Shapes::max_rows(kWidth);
+  [&]<int... kRow>(std::integer_sequence<int, kRow...>) {
+    family.kernels[kWidth - 1] = {Shapes::template kKernel<kRow + 1, kWidth>...};
+  }
+  (std::make_integer_sequence<int, Shapes::max_rows(kWidth)>());
+  if constexpr (kWidth < Shapes::kMaxWidth) add_kernels<Shapes, kWidth + 1>(family);
+}
+
+template <typename Shapes>
+constexpr Family make_family() {
+  Family family{.unit_words = Shapes::kUnitWords, .max_width = Shapes::kMaxWidth};
+  add_kernels<Shapes>(family);
+  for (int rows = 1; rows <= kMaxTileRows; ++rows) {
+    int& best = family.best_width[rows];
+    best = family.max_width;
+    for (int width = best - 1; width >= 2; --width) {
+      if (step_cost(family, rows, width) < step_cost(family, rows, best)) best = width;
+    }
+  }
+  return family;
+}
+
+// The families for one input type. Those of an arithmetic that the target lacks are empty.
+struct Families {
+  Family packed;
+  Family in_place;
+  Family dots;
+};
+
+// Reading B in a narrow format pays only while a single row of tiles reads it.
+inline constexpr int kInPlaceRows = 4;
+// Narrow formats are not used on tiny matrices enough to earn the tallest tiles.
+inline constexpr int kNarrowRows = 8;
+
+extern const Family kRealOuter;
+extern const Family kRealDots;
+extern const Family kComplexOuter;
+extern const Family kComplexDots;
+extern const Families kFp16;
+extern const Families kBf16;
+extern const Families kBf16Pairs;
+extern const Families kInt8Pairs;
+extern const Families kInt8Quads;
+
+}  // namespace tilewright::cpu::TILEWRIGHT_TARGET

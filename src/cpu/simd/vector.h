@@ -1,0 +1,209 @@
+// Highway's vectors, and the few operations that its version 1.0.3 lacks or gets wrong for us:
+// partial loads and stores, and FP16 with infinities. Only this file and dot_products.h ask which
+// instruction set they are being compiled for.
+#pragma once
+
+#include <hwy/highway.h>
+
+#include <array>
+#include <cstdint>
+#include <cstring>
+#include <type_traits>
+
+#include "cpu/kernels.h"
+
+// Loops over a tile must unroll for it to live in registers. Emulated or under a sanitizer it
+// cannot anyway, and unrolling would only take minutes to compile.
+#ifdef TILEWRIGHT_COMPACT_KERNELS
+#define TILEWRIGHT_UNROLL
+#define TILEWRIGHT_INLINE inline
+#else
+#define TILEWRIGHT_UNROLL _Pragma("GCC unroll 32")
+#define TILEWRIGHT_INLINE [[gnu::always_inline]] inline
+#endif
+
+HWY_BEFORE_NAMESPACE();
+namespace tilewright::cpu::TILEWRIGHT_TARGET {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+template <typename T>
+using Tag = hn::ScalableTag<T>;
+template <typename T>
+using Vec = hn::Vec<Tag<T>>;
+// As many of T as a vector has words.
+template <typename T>
+using PerWord = hn::Rebind<T, Tag<float>>;
+
+inline constexpr int kVectorBytes = HWY_MAX_BYTES;
+inline constexpr int kLanes = kVectorBytes / kWordBytes;
+inline constexpr bool kPortable = HWY_TARGET == HWY_EMU128;
+inline constexpr bool kX86 = HWY_ARCH_X86 && !kPortable;
+inline constexpr bool kMasks = HWY_TARGET == HWY_AVX3;
+inline constexpr int kRegisters = kPortable ? 12 : HWY_TARGET == HWY_AVX2 ? 16 : 32;
+
+// The portable target spells the dot products out, so their packing is tested on any machine.
+inline constexpr bool kInt8Dots = HWY_TARGET != HWY_AVX2;
+inline constexpr bool kBf16Dots = kMasks || kPortable;
+// x86 multiplies signed bytes only by unsigned ones, so B's are raised by this much.
+inline constexpr int kInt8DotOffset = kX86 || kPortable ? 128 : 0;
+
+template <typename T, typename V>
+TILEWRIGHT_INLINE Vec<T> as(V v) {
+  return hn::BitCast(Tag<T>(), v);
+}
+
+template <typename D>
+TILEWRIGHT_INLINE hn::Vec<D> load(D d, const char* from) {
+  return hn::LoadU(d, reinterpret_cast<const hn::TFromD<D>*>(from));
+}
+
+template <typename V>
+TILEWRIGHT_INLINE void store(V v, char* to) {
+  hn::StoreU(v, hn::DFromV<V>(), reinterpret_cast<hn::TFromV<V>*>(to));
+}
+
+template <typename T>
+TILEWRIGHT_INLINE Vec<T> broadcast(const char* word) {
+  T value;
+  std::memcpy(&value, word, sizeof value);
+  return hn::Set(Tag<T>(), value);
+}
+
+template <typename T>
+TILEWRIGHT_INLINE Vec<T> broadcast_pair(std::uint64_t bits) {
+  return as<T>(hn::Set(Tag<std::uint64_t>(), bits));
+}
+
+template <typename V>
+TILEWRIGHT_INLINE V swap_pairs(V v) {
+  return hn::Reverse2(hn::DFromV<V>(), v);
+}
+
+// Fused for floats, except on the portable target; wrapping for integers.
+template <typename V>
+TILEWRIGHT_INLINE V multiply_add(V a, V b, V sum) {
+  if constexpr (std::is_same_v<hn::TFromV<V>, float>) {
+    return hn::MulAdd(a, b, sum);
+  } else {
+    return a * b + sum;
+  }
+}
+
+// Keeps the optimiser from giving each address that derives from `pointer` a register of its own.
+TILEWRIGHT_INLINE void pin(const char*& pointer) { asm("" : "+r"(pointer)); }
+
+// The address need not belong to any object.
+TILEWRIGHT_INLINE void prefetch(const char* base, Index offset) {
+  __builtin_prefetch(
+      reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + offset));
+}
+
+// The first `count` lanes, then zeros. Touches no memory past them.
+template <typename D>
+TILEWRIGHT_INLINE hn::Vec<D> load_first(D d, const char* from, Index count) {
+  using T = hn::TFromD<D>;
+  constexpr int kCount = hn::MaxLanes(D());
+  if constexpr (kMasks || (kX86 && sizeof(T) == kWordBytes)) {
+    return hn::MaskedLoad(hn::FirstN(d, count), d, reinterpret_cast<const T*>(from));
+  } else {
+    if (count == kCount) return load(d, from);
+    std::array<T, kCount> lanes{};
+    for (int i = 0; i < kCount && i < count; ++i) {
+      std::memcpy(&lanes[i], from + i * sizeof(T), sizeof(T));
+    }
+    return hn::LoadU(d, lanes.data());
+  }
+}
+
+// Stores the first `count` lanes of each of kRows vectors. Without mask registers it goes by the
+// bits of `count`, since AVX2's masked store takes over ten cycles on AMD's processors.
+template <int kRows, typename V>
+TILEWRIGHT_INLINE void store_first(const V* rows, char* to, Index row_stride, Index count) {
+  using D = hn::DFromV<V>;
+  using T = hn::TFromD<D>;
+  constexpr int kCount = hn::MaxLanes(D());
+  if constexpr (kMasks) {
+    const auto mask = hn::FirstN(D(), count);
+    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i, to += row_stride) {
+      hn::BlendedStore(rows[i], mask, D(), reinterpret_cast<T*>(to));
+    }
+  } else if (count == kCount) {
+    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i, to += row_stride) store(rows[i], to);
+  } else if constexpr (kCount > 1) {
+    const hn::Half<D> half;
+    hn::Vec<hn::Half<D>> rest[kRows];
+    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) rest[i] = hn::LowerHalf(half, rows[i]);
+    if (count > kCount / 2) {
+      TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
+        store(rest[i], to + i * row_stride);
+        rest[i] = hn::UpperHalf(half, rows[i]);
+      }
+      to += kCount / 2 * sizeof(T);
+      count -= kCount / 2;
+    }
+    store_first<kRows>(rest, to, row_stride, count);
+  }
+}
+
+//
+// Every 128-bit block of the result is the sum of all of them.
+template <typename V>
+TILEWRIGHT_INLINE V sum_of_blocks(V v) {
+#if HWY_MAX_BYTES >= 32
+  v = v + hn::SwapAdjacentBlocks(v);
+#endif
+#if HWY_MAX_BYTES >= 64
+  v = v + hn::ReverseBlocks(hn::DFromV<V>(), v);
+#endif
+  return v;
+}
+
+TILEWRIGHT_INLINE Vec<float> from_fp16(hn::Vec<PerWord<std::uint16_t>> codes) {
+  if constexpr (kPortable) {
+    const Tag<std::uint32_t> d;
+    const auto bits = hn::PromoteTo(d, codes);
+    const auto magnitude = bits & hn::Set(d, 0x7FFF);
+    const auto rebiased = hn::ShiftLeft<13>(magnitude) + hn::Set(d, 112U << 23);
+    const auto subnormal =
+        hn::ConvertTo(Tag<float>(), as<std::int32_t>(magnitude)) * hn::Set(Tag<float>(), 0x1p-24F);
+    auto value =
+        hn::IfThenElse(magnitude < hn::Set(d, 0x400), as<std::uint32_t>(subnormal), rebiased);
+    value = hn::IfThenElse(magnitude < hn::Set(d, 0x7C00), value, value | hn::Set(d, 0xFFU << 23));
+    return as<float>(value | hn::ShiftLeft<16>(bits ^ magnitude));
+  } else {
+    return hn::PromoteTo(Tag<float>(), hn::BitCast(PerWord<hwy::float16_t>(), codes));
+  }
+}
+
+// Drops the low kBits of each word, rounding to nearest, ties to even.
+template <int kBits>
+TILEWRIGHT_INLINE Vec<std::uint32_t> round_off(Vec<std::uint32_t> bits) {
+  const Tag<std::uint32_t> d;
+  const auto odd = hn::ShiftRight<kBits>(bits) & hn::Set(d, 1);
+  return hn::ShiftRight<kBits>(bits + hn::Set(d, (1U << (kBits - 1)) - 1) + odd);
+}
+
+TILEWRIGHT_INLINE hn::Vec<PerWord<std::uint16_t>> low_halves(Vec<std::uint32_t> codes) {
+  return hn::DemoteTo(PerWord<std::uint16_t>(), as<std::int32_t>(codes));
+}
+
+TILEWRIGHT_INLINE hn::Vec<PerWord<std::uint16_t>> to_fp16(Vec<float> values) {
+  if constexpr (kPortable) {
+    const Tag<std::uint32_t> d;
+    const auto magnitude = as<std::uint32_t>(hn::Abs(values));
+    // Floats from a half to one are as far apart as FP16's subnormals.
+    const auto half = hn::Set(Tag<float>(), 0.5F);
+    const auto subnormal = as<std::uint32_t>(hn::Abs(values) + half) - as<std::uint32_t>(half);
+    const auto normal =
+        hn::Min(round_off<13>(magnitude - hn::Set(d, 112U << 23)), hn::Set(d, 0x7C00));
+    auto code = hn::IfThenElse(magnitude < hn::Set(d, 113U << 23), subnormal, normal);
+    code = hn::IfThenElse(magnitude > hn::Set(d, 0xFFU << 23), hn::Set(d, 0x7E00), code);
+    return low_halves(code | hn::ShiftRight<16>(as<std::uint32_t>(values) ^ magnitude));
+  } else {
+    return hn::BitCast(PerWord<std::uint16_t>(), hn::DemoteTo(PerWord<hwy::float16_t>(), values));
+  }
+}
+
+}  // namespace tilewright::cpu::TILEWRIGHT_TARGET
+HWY_AFTER_NAMESPACE();

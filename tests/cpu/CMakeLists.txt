@@ -1,0 +1,2 @@
+tilewright_tests(cpu)
+target_sources(cpu_tests PRIVATE trial.cpp)

@@ -1,0 +1,145 @@
+// Every kernel and route against double precision, and the promise that bits depend on nothing
+// but one matrix's own sizes, strides and types.
+#include <cmath>
+#include <random>
+
+#include "cpu/trial.h"
+
+namespace tilewright {
+namespace {
+
+TILEWRIGHT_ON_EACH_INSTRUCTION_SET(Matmul);
+
+constexpr std::array kInputTypes = {DType::fp32, DType::complex64, DType::fp16,    DType::bf16,
+                                    DType::int8, DType::fp8_e4m3,  DType::fp8_e5m2};
+
+class Generator {
+ public:
+  explicit Generator(unsigned seed) : random_(seed) {}
+
+  Index between(Index least, Index most) {
+    return std::uniform_int_distribution<Index>(least, most)(random_);
+  }
+
+  // Evenly spread over the orders of magnitude, and often at or next to a power of two.
+  Index size(Index least, Index most) {
+    std::uniform_real_distribution<double> exponent(std::log2(least), std::log2(most + 1));
+    const double drawn = exponent(random_);
+    const Index size = one_in(3) ? (Index{1} << std::lround(drawn)) + between(-1, 1)
+                                 : static_cast<Index>(std::exp2(drawn));
+    return std::clamp(size, least, most);
+  }
+
+  // Draws all but the sizes.
+  Case options(Index m, Index n, Index k, Index most_items) {
+    const DType type = kInputTypes[one_in(2) ? between(0, 1) : between(2, 6)];
+    Case test{.type = type,
+              .m = m,
+              .n = n,
+              .k = k,
+              .a = layout(true),
+              .b = layout(true),
+              .c = layout(false)};
+    test.seed = random_();
+    const Index outer = one_in(3) ? between(1, std::min<Index>(most_items, 3)) : 1;
+    const Index inner = size(1, most_items / outer);
+    test.batch_a = {one_in(5) ? 1 : outer, one_in(5) ? 1 : inner};
+    test.batch_b = {one_in(3) ? 1 : outer, one_in(3) ? 1 : inner};
+    test.a.indirect = test.b.indirect = test.c.indirect = one_in(4);
+    if (one_in(2)) test.alpha = scalar(type);
+    if (one_in(2)) test.beta = one_in(3) ? 1 : scalar(type);
+    if (type == DType::complex64) {
+      test.a.conjugate = one_in(3);
+      test.b.conjugate = one_in(3);
+    } else if (type != DType::int8 && one_in(3)) {
+      test.out_type = is_fp8(type) && one_in(2) ? DType::bf16 : DType::fp32;
+    }
+    if (is_fp8(type) && one_in(2)) test.b_type = kInputTypes[between(5, 6)];
+    if (one_in(4)) test.bias_type = one_in(2) ? default_output_type(type) : test.out_type;
+    if (one_in(4)) test.bias = layout(true);
+    return test;
+  }
+
+ private:
+  bool one_in(Index count) { return between(1, count) == 1; }
+
+  Layout layout(bool input) {
+    const Index order = one_in(6) ? between(2, input ? 4 : 3) : between(0, 1);
+    return {static_cast<Order>(order), one_in(2) ? 0 : between(1, 9)};
+  }
+
+  Number scalar(DType type) {
+    const auto part = [&] {
+      return static_cast<double>(between(-7, 7)) / (type == DType::int8 ? 1 : 4);
+    };
+    return {part() + 2, type == DType::complex64 ? part() : 0};
+  }
+
+  std::mt19937 random_;
+};
+
+void expect_right_and_repeatable(const Case& test) {
+  Trial trial(test);
+  set_thread_count(1);
+  ASSERT_TRUE(trial.check()) << test;
+  const std::string alone = trial.run_item_by_item();
+  ASSERT_TRUE(trial.run() == alone) << "the batch changed the bits of " << test;
+  set_thread_count(2 + static_cast<int>(test.seed % 4));
+  ASSERT_TRUE(trial.run() == alone) << "threads changed the bits of " << test;
+}
+
+struct Range {
+  Index least;
+  Index most;
+};
+
+void try_random_cases(int count, Range m, Range n, Range k, Index most_items) {
+  Generator draw(testing::FLAGS_gtest_random_seed + count);
+  for (int i = 0; i < count && !testing::Test::HasFailure(); ++i) {
+    std::array sides = {draw.size(m.least, m.most), draw.size(n.least, n.most)};
+    const Index depth = k.most == 0 ? 0 : draw.size(k.least, k.most);
+    expect_right_and_repeatable(draw.options(sides[i % 2], sides[1 - i % 2], depth, most_items));
+  }
+}
+
+TEST_P(Matmul, EveryTileShape) {
+  for (const DType type : kInputTypes) {
+    for (Index m = 1; m <= 13; ++m) {
+      for (Index n = 1; n <= 81; n += n < 18 ? 1 : 7) {
+        const Case test{.type = type,
+                        .m = m,
+                        .n = n,
+                        .k = m % 2 == n % 2 ? 4 : 5,
+                        .beta = static_cast<double>(n % 3)};
+        ASSERT_TRUE(Trial(test).check()) << test;
+      }
+    }
+  }
+}
+
+TEST_P(Matmul, EveryDotShape) {
+  for (const DType type : kInputTypes) {
+    for (Index shape = 0; shape < 25; ++shape) {
+      expect_right_and_repeatable({.type = type,
+                                   .m = shape / 5 + 1,
+                                   .n = shape % 5 + 1,
+                                   .k = 256 + 3 * shape,
+                                   .b = {Order::cols}});
+    }
+  }
+}
+
+TEST_P(Matmul, TinyBatches) { try_random_cases(1500, {1, 13}, {1, 13}, {1, 13}, 80); }
+TEST_P(Matmul, SmallMatrices) { try_random_cases(400, {1, 70}, {1, 70}, {1, 100}, 6); }
+TEST_P(Matmul, SkinnyMatrices) { try_random_cases(80, {1, 20}, {30, 700}, {8, 700}, 3); }
+TEST_P(Matmul, LongRows) { try_random_cases(30, {1, 5}, {2000, 10'000}, {1, 40}, 2); }
+TEST_P(Matmul, LongDepth) { try_random_cases(70, {1, 6}, {1, 24}, {200, 20'000}, 3); }
+TEST_P(Matmul, SeveralBlocks) { try_random_cases(12, {17, 60}, {260, 900}, {200, 700}, 2); }
+TEST_P(Matmul, NoDepth) { try_random_cases(200, {1, 40}, {1, 300}, {0, 0}, 5); }
+
+TEST_P(Matmul, TallBlocksOfNarrowOutput) {
+  expect_right_and_repeatable({.type = DType::fp16, .m = 790, .n = 70, .k = 1100, .beta = 1});
+}
+
+}  // namespace
+}  // namespace tilewright
