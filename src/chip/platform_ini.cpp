@@ -30,13 +30,14 @@ constexpr auto kArchitectures = std::to_array<Architecture>({
     {2201, "Ascend910_93", "Ascend910B2", 8 * 1024 + 256, 0},
 });
 
-// Gives inih one line at a time, without its indent, which inih would take for a continuation.
+// Gives inih one line at a time, without an indent or a # comment, which it would take as values.
 // Only lists of intrinsics, which nothing here reads, are too long for inih's buffer and are cut.
 char* next_line(char* buffer, int size, void* stream) {
   auto& rest = *static_cast<std::string_view*>(stream);
   if (rest.empty()) return nullptr;
   std::string_view line = rest.substr(0, rest.find('\n'));
   rest.remove_prefix(std::min(rest.size(), line.size() + 1));
+  line = line.substr(0, line.find('#'));
   line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t")));
   buffer[line.copy(buffer, static_cast<std::size_t>(size) - 2)] = '\0';
   return buffer;

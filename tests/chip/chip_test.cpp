@@ -184,6 +184,7 @@ TEST(PlatformIni, ReadsTheSameChipHoweverItIsSaved) {
   const std::string variants[] = {
       as_windows_saves(kIni),
       replaced(kIni, "=", " = "),
+      replaced(kIni, "\n", "  # checked\n"),
       replaced(kIni, "\n", "\n  "),
       replaced(kIni, "NpuArch=2201", ""),
       replaced(kIni, "bt_size=512", "bt_size=512\nbt_size=64"),
