@@ -30,11 +30,13 @@ double summation_tolerance(const Case& c) {
   // Errors of rounding to nearest add up as the root of the depth. Matrix units may truncate
   // after each group of products instead, and those errors add up in proportion to it.
   const double roundings = 16 * std::sqrt(depth(problem)) + depth(problem) / 4;
-  const double underflow =
-      problem.out_type == DType::fp16 ? 0x1p-25 : std::numeric_limits<float>::min();
-  return underflow +
-         unit_roundoff(DType::fp32) *
-             (std::abs(c.alpha) * typical_sum(problem) * roundings + 8 * largest_addend(c));
+  return unit_roundoff(DType::fp32) *
+         (std::abs(c.alpha) * typical_sum(problem) * roundings + 8 * largest_addend(c));
+}
+
+double underflow_tolerance(DType output) {
+  // A device may flush what is subnormal in FP32.
+  return output == DType::fp16 ? 0x1p-25 : 2 * std::numeric_limits<float>::min();
 }
 
 bool may_overflow(const Case& c) {

@@ -212,8 +212,9 @@ class Judge {
     } else {
       // Up to 16 roundings cannot exceed this; more stay within it by 7 standard deviations.
       const double spread = std::min(std::sqrt(static_cast<double>(group.cols)), 4.0);
-      tolerance =
-          spread * roundoff_ * std::sqrt(squared_terms) + summation_ * std::sqrt(squared_weights);
+      const double weight = std::sqrt(squared_weights);
+      tolerance = spread * (roundoff_ * std::sqrt(squared_terms) + underflow_ * weight) +
+                  summation_ * weight;
     }
     if (!std::isfinite(findings.squared_error) || findings.squared_error > tolerance * tolerance) {
       findings.first_wrong = group;
@@ -230,6 +231,7 @@ class Judge {
   int element_bytes_ = size_of(case_.problem.out_type);
   bool exact_ = is_integer(case_.problem.out_type);
   double roundoff_ = unit_roundoff(case_.problem.out_type);
+  double underflow_ = underflow_tolerance(case_.problem.out_type);
   double summation_ = summation_tolerance(case_);
   std::array<double, kMaxGroupWidth> weights_{};
   std::vector<Number> products_, b_sums_, a_row_;

@@ -31,7 +31,7 @@ bool run(const Arguments& arguments, OutputFile& output) {
     for (const Row& row : rows) {
       const Case c = input.reader.read(row);
       input.reader.on_behalf_of(row, [&] { require_runnable(device, c, arguments.run); });
-      sheet.make_room(record_of(c, {}));
+      sheet.make_room(record_of(c, {.verification = Verification{}}));
     }
     const std::optional<double> fraction_after = input.table->fraction_read();
     for (std::size_t i = 0; i < rows.size(); ++i) {

@@ -165,6 +165,16 @@ TEST(Run, PassesCasesThatSpanSeveralTilesAndGroups) {
   }
 }
 
+TEST(Run, PassesResultsBelowTheNormalRange) {
+  for (const auto& [type, alpha] :
+       {std::pair{DType::fp16, 0x1p-20}, std::pair{DType::bf16, 0x1p-130},
+        std::pair{DType::complex64, 0x1p-140}}) {
+    Case c = case_of(type, 1, 512, 512, type == DType::fp16 ? 1100 : 4);
+    c.alpha = alpha;
+    EXPECT_EQ(verified(cpu_device(), c).fault, "") << name_of(type);
+  }
+}
+
 TEST(Run, TakesItsTimeFromTheDevice) {
   Remote remote;
   const RunResult result = run_case(remote, case_of(DType::complex64, 7, 5, 5, 5));
