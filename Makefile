@@ -58,7 +58,8 @@ sanitize:
 
 race:
 	@scripts/install-packages build test
-	$(call build,$(BUILD)-tsan,-C cmake/Sanitized.cmake -DTILEWRIGHT_SANITIZE=thread,race_tests)
+	$(call build,$(BUILD)-tsan,-C cmake/Sanitized.cmake -DTILEWRIGHT_SANITIZE=thread \
+	  -DTILEWRIGHT_ONLY='core;cpu;ops;aclblas',race_tests)
 	$(BUILD)-tsan/bin/race_tests
 
 conformance:

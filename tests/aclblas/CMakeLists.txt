@@ -1,12 +1,8 @@
 if(TILEWRIGHT_SANITIZE STREQUAL "thread")
-  # Linked from just the parts that it runs, so that `make race` builds little.
-  file(GLOB shims ${PROJECT_SOURCE_DIR}/src/aclblas/*.cpp)
-  get_target_property(trials aclblas_trials SOURCES)
-  list(TRANSFORM trials PREPEND ${PROJECT_SOURCE_DIR}/src/aclblas/conformance/)
-  add_executable(race_tests concurrency_test.cpp ${shims} ${trials})
+  # A program of its own, so that `make race` builds little.
+  add_executable(race_tests concurrency_test.cpp)
   target_include_directories(race_tests PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-  target_link_libraries(race_tests PRIVATE tilewright_core tilewright_cpu tilewright_ops
-                                           tilewright_acl_state GTest::gtest_main)
+  target_link_libraries(race_tests PRIVATE aclblas_trials GTest::gtest_main)
 endif()
 
 if(NOT TARGET aclblas_judge)
