@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 #include <getopt.h>
+#include <malloc.h>
 
 #include <algorithm>
 #include <chrono>
+#include <climits>
 #include <cstdio>
 
 #include "aclblas/conformance/judge.h"
@@ -99,6 +101,9 @@ Finding judge_or_report(const TestCase& test, aclblasHandle_t handle) {
 // Returns whether all passed.
 bool run(const Options& options) {
   const std::vector<TestCase> cases = selected_cases(options);
+  // Keeps freed memory for the next case. Faulting it in again is work that one core does alone.
+  mallopt(M_MMAP_MAX, 0);
+  mallopt(M_TRIM_THRESHOLD, INT_MAX);
   const auto start = std::chrono::steady_clock::now();
   aclrtStream stream = nullptr;
   aclblasHandle_t handle = nullptr;
