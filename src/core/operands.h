@@ -33,13 +33,16 @@ struct Matrices {
   template <typename Byte = const char>
   constexpr Byte* locate(const BatchAxes& batch, std::int64_t item, int element_bytes) const {
     if (indirect) return static_cast<Byte* const*>(data)[item];
+    // A batch's count fits in 32 bits, and those divide much faster.
+    auto rest = static_cast<std::uint32_t>(item);
     std::int64_t offset = 0;
     int axis = kMaxBatchRank - 1;
-    for (; axis > 0 && item >= batch.extents[axis]; --axis) {
-      offset += item % batch.extents[axis] * batch_strides[axis];
-      item /= batch.extents[axis];
+    for (; axis > 0 && rest >= batch.extents[axis]; --axis) {
+      const auto extent = static_cast<std::uint32_t>(batch.extents[axis]);
+      offset += rest % extent * batch_strides[axis];
+      rest /= extent;
     }
-    offset += item * batch_strides[axis];
+    offset += rest * batch_strides[axis];
     return static_cast<Byte*>(const_cast<void*>(data)) + offset * element_bytes;
   }
 };
