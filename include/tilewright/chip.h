@@ -50,16 +50,20 @@ struct Chip {
   struct BytesPerCycle {
     double gm_to_l1 = 0, l1_to_l0a = 0, l1_to_l0b = 0, l0c_to_gm = 0;
     double gm_to_ub = 0, ub_to_gm = 0, vector = 0;
+    double on_chip = 0;      // Between L0C, L1 and UB.
+    double l1_to_table = 0;  // To the bias table, the fixpipe buffer and the MX scales.
     bool operator==(const BytesPerCycle&) const = default;
   } bytes_per_cycle;
 
   // The least that one instruction takes, however little it does.
   struct MinCycles {
     double gm_to_l1 = 0, l1_to_l0 = 0, mmad = 0, l0c_to_gm = 0, gm_to_ub = 0, ub_to_gm = 0;
+    double copy_interval = 0;  // From one's start to the next's, for copies with GM, which overlap.
     bool operator==(const MinCycles&) const = default;
   } min_cycles;
 
   double hbm_tb_per_s = 0;   // Shared by all cores.
+  double l2_tb_per_s = 0;    // Likewise.
   double min_row_bytes = 0;  // A shorter row of a strided copy takes as long as one of this length.
   double launch_us = 0;
 

@@ -28,20 +28,46 @@ inline double effective_bytes(const Chip& chip, double rows, double row_bytes, b
   return rows * (contiguous ? row_bytes : std::max(row_bytes, chip.min_row_bytes));
 }
 
-enum class Path : std::uint8_t { gm_to_l1, l1_to_l0a, l1_to_l0b, l0c_to_gm, gm_to_ub, ub_to_gm };
+enum class Path : std::uint8_t {
+  gm_to_l1,
+  l1_to_l0a,
+  l1_to_l0b,
+  l0c_to_gm,
+  gm_to_ub,
+  ub_to_gm,
+  on_chip,
+  l1_to_table,
+};
 
-inline double copy_cycles(const Chip& chip, Path path, double bytes) {
+struct PathCost {
+  double bytes_per_cycle;
+  double min_cycles;
+};
+
+inline PathCost cost_of(const Chip& chip, Path path) {
   const Chip::BytesPerCycle& rate = chip.bytes_per_cycle;
   const Chip::MinCycles& least = chip.min_cycles;
   switch (path) {
-    case Path::gm_to_l1: return std::max(bytes / rate.gm_to_l1, least.gm_to_l1);
-    case Path::l1_to_l0a: return std::max(bytes / rate.l1_to_l0a, least.l1_to_l0);
-    case Path::l1_to_l0b: return std::max(bytes / rate.l1_to_l0b, least.l1_to_l0);
-    case Path::l0c_to_gm: return std::max(bytes / rate.l0c_to_gm, least.l0c_to_gm);
-    case Path::gm_to_ub: return std::max(bytes / rate.gm_to_ub, least.gm_to_ub);
-    case Path::ub_to_gm: return std::max(bytes / rate.ub_to_gm, least.ub_to_gm);
+    case Path::gm_to_l1: return {rate.gm_to_l1, least.gm_to_l1};
+    case Path::l1_to_l0a: return {rate.l1_to_l0a, least.l1_to_l0};
+    case Path::l1_to_l0b: return {rate.l1_to_l0b, least.l1_to_l0};
+    case Path::l0c_to_gm: return {rate.l0c_to_gm, least.l0c_to_gm};
+    case Path::gm_to_ub: return {rate.gm_to_ub, least.gm_to_ub};
+    case Path::ub_to_gm: return {rate.ub_to_gm, least.ub_to_gm};
+    case Path::on_chip: return {rate.on_chip, least.l1_to_l0};
+    case Path::l1_to_table: break;
   }
-  return 0;
+  return {rate.l1_to_table, least.l1_to_l0};
+}
+
+inline double copy_cycles(const Chip& chip, Path path, double bytes) {
+  const PathCost cost = cost_of(chip, path);
+  return std::max(bytes / cost.bytes_per_cycle, cost.min_cycles);
+}
+
+// From the start of a copy with GM until its pipe can start another, which need not await its end.
+inline double copy_interval_cycles(const Chip& chip, Path path, double bytes) {
+  return std::max(bytes / cost_of(chip, path).bytes_per_cycle, chip.min_cycles.copy_interval);
 }
 
 // The chip must have the type. The cube multiplies whole fractals, padding included.
@@ -52,9 +78,10 @@ inline double mmad_cycles(const Chip& chip, DType type, bool hf32, std::int64_t 
   return std::max(macs / static_cast<double>(chip.cube_macs(type, hf32)), chip.min_cycles.mmad);
 }
 
-// One elementwise operation on rows of accumulators. Each row starts a new vector.
-inline double vector_cycles(const Chip& chip, std::int64_t rows, std::int64_t cols) {
-  const double row = static_cast<double>(cols * kAccumulatorBytes) / chip.bytes_per_cycle.vector;
+// One elementwise operation, by default on accumulators. Each row starts a new vector.
+inline double vector_cycles(const Chip& chip, std::int64_t rows, std::int64_t cols,
+                            std::int64_t element_bytes = kAccumulatorBytes) {
+  const double row = static_cast<double>(cols * element_bytes) / chip.bytes_per_cycle.vector;
   return static_cast<double>(rows) * std::max(row, 1.0);
 }
 

@@ -21,6 +21,7 @@ void for_each_figure(ChipRef& chip, Visit visit) {
   visit("vector_cores", chip.vector_cores, 1, 8192);
   visit("clock_mhz", chip.clock_mhz, 10, 100'000);
   visit("hbm_tb_per_s", chip.hbm_tb_per_s, 0.001, 1000);
+  visit("l2_tb_per_s", chip.l2_tb_per_s, 0.001, 1000);
   visit("min_row_bytes", chip.min_row_bytes, 0, 64 * kKiB);
   visit("launch_us", chip.launch_us, 0, 10'000);
 
@@ -47,6 +48,8 @@ void for_each_figure(ChipRef& chip, Visit visit) {
   visit("bytes_per_cycle.gm_to_ub", chip.bytes_per_cycle.gm_to_ub, 0.1, kMaxRate);
   visit("bytes_per_cycle.ub_to_gm", chip.bytes_per_cycle.ub_to_gm, 0.1, kMaxRate);
   visit("bytes_per_cycle.vector", chip.bytes_per_cycle.vector, 0.1, kMaxRate);
+  visit("bytes_per_cycle.on_chip", chip.bytes_per_cycle.on_chip, 0.1, kMaxRate);
+  visit("bytes_per_cycle.l1_to_table", chip.bytes_per_cycle.l1_to_table, 0.1, kMaxRate);
 
   visit("min_cycles.gm_to_l1", chip.min_cycles.gm_to_l1, 0, kMaxRate);
   visit("min_cycles.l1_to_l0", chip.min_cycles.l1_to_l0, 0, kMaxRate);
@@ -54,6 +57,7 @@ void for_each_figure(ChipRef& chip, Visit visit) {
   visit("min_cycles.l0c_to_gm", chip.min_cycles.l0c_to_gm, 0, kMaxRate);
   visit("min_cycles.gm_to_ub", chip.min_cycles.gm_to_ub, 0, kMaxRate);
   visit("min_cycles.ub_to_gm", chip.min_cycles.ub_to_gm, 0, kMaxRate);
+  visit("min_cycles.copy_interval", chip.min_cycles.copy_interval, 0, kMaxRate);
 }
 
 // As `validate`, with `source` at the head of the message.

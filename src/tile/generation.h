@@ -16,10 +16,12 @@ struct Generation {
   std::int64_t mx_buffer_bytes;
   std::int64_t reserved_ub_bytes;  // Above Chip::bytes.ub.
   int ub_bank_groups;
+  int slow_lanes;  // Elements in a cycle of exp, log, sqrt and div.
+  double vector_start_cycles;
 };
 
-inline constexpr Generation k950 = {true, Layout::nz, 16, 4096, 4096, 8192, 8};
-inline constexpr Generation k910 = {false, Layout::zz, 8, 2048, 0, 8448, 16};
+inline constexpr Generation k950 = {true, Layout::nz, 16, 4096, 4096, 8192, 8, 16, 35};
+inline constexpr Generation k910 = {false, Layout::zz, 8, 2048, 0, 8448, 16, 32, 24};
 
 inline const Generation& generation_of(const Chip& chip) { return chip.arch >= 3000 ? k950 : k910; }
 

@@ -93,11 +93,23 @@ struct Placement {
   bool operator==(const Placement&) const = default;
 };
 
+// What the offset of a window must be a multiple of.
+inline Shape block_shape(const Placement& placement) {
+  const auto unit = [](const Axis& axis) { return axis.cut() ? axis.block() : 1; };
+  return {unit(placement.rows), unit(placement.cols)};
+}
+
 constexpr Shape transposed(Shape shape) { return {shape.cols, shape.rows}; }
 
 constexpr bool is_fractal(Layout layout) { return layout >= Layout::nz; }
 constexpr bool is_transposed(Layout layout) {
   return layout == Layout::dn || layout == Layout::zn || layout == Layout::nn;
+}
+
+constexpr Shape initial_valid_shape(const TileType& type) {
+  const Shape fixed = type.valid_shape;
+  return {fixed.rows > 0 ? fixed.rows : type.shape.rows,
+          fixed.cols > 0 ? fixed.cols : type.shape.cols};
 }
 
 // The rest is for resolved types.

@@ -1,0 +1,222 @@
+#include "sim/clock/clock.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+namespace tilewright::sim {
+namespace {
+
+bool hungry(const Timeline& timeline) {
+  return timeline.growing && timeline.unread < Timeline::kLow;
+}
+
+// A pipe that copies is also busy while it waits for memory, so memory wins a close contest.
+std::string find_bottleneck(const Timing& timing, double launch_us) {
+  constexpr double kClose = 0.9;
+  std::string name = "launch";
+  double most = launch_us;
+  const auto consider = [&](double busy, std::string candidate) {
+    if (busy <= most) return;
+    most = busy;
+    name = std::move(candidate);
+  };
+  for (const Pipe pipe : kPipes) {
+    const double weight =
+        pipe == Pipe::mte2 || pipe == Pipe::mte3 || pipe == Pipe::fix ? kClose : 1;
+    consider(weight * timing.cube_busy_us[index_of(pipe)], fmt::format("cube {}", name_of(pipe)));
+    consider(weight * timing.vector_busy_us[index_of(pipe)],
+             fmt::format("vector {}", name_of(pipe)));
+  }
+  consider(timing.l2_busy_us, "L2");
+  consider(timing.hbm_busy_us, "HBM");
+  return name;
+}
+
+}  // namespace
+
+Clock::Clock(const Chip& chip, const SimulatorOptions& options, Report& report)
+    : chip_(chip),
+      options_(options),
+      report_(report),
+      l2_(chip.bytes.l2),
+      hbm_bytes_per_cycle_(chip.hbm_tb_per_s * 1e6 / chip.clock_mhz),
+      l2_bytes_per_cycle_(chip.l2_tb_per_s * 1e6 / chip.clock_mhz) {}
+
+void Clock::begin_launch(std::span<Timeline* const> timelines) {
+  timelines_ = timelines;
+  ready_.clear();
+  requests_ = {};
+  launch_us_ += chip_.launch_us;
+  now_ += chip_.launch_us * chip_.clock_mhz;
+  for (Timeline* timeline : timelines_) {
+    for (Track& track : timeline->tracks) track.free = track.done = track.last_start = now_;
+  }
+}
+
+void Clock::advance() {
+  starved_ = false;
+  for (Timeline* timeline : timelines_) {
+    starved_ |= hungry(*timeline);
+    for (Track& track : timeline->tracks) {
+      if (!track.parked && !track.records.empty()) ready_.push_back(&track);
+    }
+  }
+  for (;;) {
+    while (!ready_.empty()) {
+      Track* track = ready_.back();
+      ready_.pop_back();
+      run(*track);
+    }
+    if (starved_ || requests_.empty()) break;
+    Track& track = *requests_.top().track;
+    requests_.pop();
+    serve(track);
+    run(track);
+  }
+  for (Timeline* timeline : timelines_) {
+    for (Track& track : timeline->tracks) {
+      track.records.drop_read();
+      track.transfers.drop_read();
+      track.labels.drop_read();
+    }
+  }
+}
+
+void Clock::run(Track& track) {
+  Timeline& timeline = *track.timeline;
+  track.parked = false;
+  while (!track.records.empty()) {
+    const Record& record = track.records.front();
+    if (record.kind == Record::Kind::signal) {
+      Token& token = *record.token;
+      token.sent = true;
+      token.start = track.last_start;
+      token.end = std::max(track.done, track.free);
+      if (token.waiter != nullptr) ready_.push_back(token.waiter);
+    } else if (record.kind == Record::Kind::work) {
+      const double end = track.free + record.cycles;
+      occupy(track, record, end, end);
+    } else if (record.kind == Record::Kind::transfer) {
+      requests_.push({track.free, request_count_++, &track});
+      track.parked = true;
+      break;
+    } else if (record.kind == Record::Kind::barrier) {
+      track.free = std::max(track.free, track.done);
+    } else if (!receive(track, record)) {
+      break;
+    }
+    track.records.pop();
+    --timeline.unread;
+  }
+  starved_ |= hungry(timeline);
+}
+
+bool Clock::receive(Track& track, const Record& record) {
+  Token& token = *record.token;
+  if (!token.sent) {
+    token.waiter = &track;
+    track.parked = true;
+    return false;
+  }
+  if (record.kind == Record::Kind::wait) {
+    track.free = std::max(track.free, token.end);
+  } else if (record.kind == Record::Kind::follow) {
+    track.free = std::max(track.free, token.start);
+    track.floor = std::max(track.floor, token.end);
+  }
+  token.home->recycle(&token);
+  return true;
+}
+
+void Clock::serve(Track& track) {
+  const Transfer& transfer = track.transfers.pop();
+  const L2::Outcome outcome = l2_.access(transfer);
+  const double start = track.free;
+  Timing& timing = report_.timing;
+  const auto queue = [start](double& free, double cycles) {
+    return free = std::max(free, start) + cycles;
+  };
+
+  const double bytes =
+      std::max(transfer.effective_bytes, static_cast<double>(outcome.touched * L2::kSectorBytes));
+  timing.l2_busy_us += microseconds(bytes / l2_bytes_per_cycle_);
+  double served = queue(l2_free_, bytes / l2_bytes_per_cycle_);
+  std::int64_t missed_bytes = 0;
+  if (outcome.missed + outcome.written_back > 0) {
+    const double missed =
+        static_cast<double>(outcome.missed) / static_cast<double>(outcome.touched);
+    const double traffic =
+        missed * bytes + static_cast<double>(outcome.written_back * L2::kSectorBytes);
+    timing.hbm_busy_us += microseconds(traffic / hbm_bytes_per_cycle_);
+    l2_.arrival() = queue(hbm_free_, traffic / hbm_bytes_per_cycle_);
+    missed_bytes = std::llround(missed * static_cast<double>(transfer.runs.bytes()));
+  }
+  served = std::max(served, l2_.arrival());
+  if (!transfer.write) {
+    timing.l2_miss_bytes += missed_bytes;
+    timing.l2_hit_bytes += transfer.runs.bytes() - missed_bytes;
+  }
+  occupy(track, track.records.pop(), std::max(start + transfer.interval, served),
+         std::max(start + transfer.latency, served));
+  --track.timeline->unread;
+}
+
+void Clock::occupy(Track& track, const Record& record, double free, double end) {
+  const double start = track.free;
+  const double alone_from = std::max(start, track.done);
+  end = std::max({end, track.floor, alone_from});
+  track.last_start = start;
+  track.free = std::max(free, track.floor);
+  track.done = end;
+  track.busy += end - alone_from;
+  if (record.l1_halves != 0) use_l1(track, record, start, end);
+  if (!options_.trace) return;
+  const Issue& label = track.labels.pop();
+  if (std::ssize(report_.trace) >= options_.max_trace_spans) {
+    ++report_.spans_dropped;
+    return;
+  }
+  report_.trace.push_back({label.operation, label.where, track.timeline->on_cube,
+                           track.timeline->core_index, track.pipe, microseconds(alone_from),
+                           microseconds(end - alone_from)});
+}
+
+// A half of L1 is one bank, which cannot be read and written in one cycle.
+void Clock::use_l1(Track& track, const Record& record, double start, double end) {
+  Timeline& timeline = *track.timeline;
+  const bool reads = track.pipe == Pipe::mte1;
+  L1Uses& own = reads ? timeline.l1_reads : timeline.l1_writes;
+  const L1Uses& others = reads ? timeline.l1_writes : timeline.l1_reads;
+  const double share = end > start ? record.cycles / (end - start) : 0;
+  own.recent[own.count++ % L1Uses::kKept] = {start, end, share, record.l1_halves};
+  for (unsigned back = 1; back <= L1Uses::kKept; ++back) {
+    const L1Uses::Use& other = others.recent[(others.count - back) % L1Uses::kKept];
+    if (other.end <= start) break;
+    if ((other.halves & record.l1_halves) == 0 || other.start >= end) continue;
+    const double overlap = std::min(end, other.end) - std::max(start, other.start);
+    report_.timing.l1_conflict_cycles += overlap * share * other.share;
+  }
+}
+
+void Clock::end_launch() {
+  for (Timeline* timeline : timelines_) timeline->growing = false;
+  advance();
+  Timing& timing = report_.timing;
+  for (const Timeline* timeline : timelines_) {
+    std::vector<Timing::ByPipe>& cores = timeline->on_cube ? cube_busy_us_ : vector_busy_us_;
+    cores.resize(std::max<std::size_t>(cores.size(), timeline->core_index + 1));
+    for (const Track& track : timeline->tracks) {
+      now_ = std::max({now_, track.done, track.free});
+      const std::size_t pipe = index_of(track.pipe);
+      double& most = (timeline->on_cube ? timing.cube_busy_us : timing.vector_busy_us)[pipe];
+      most = std::max(most, cores[timeline->core_index][pipe] += microseconds(track.busy));
+    }
+  }
+  timelines_ = {};
+  timing.total_us = microseconds(now_);
+  timing.bottleneck = find_bottleneck(timing, launch_us_);
+}
+
+}  // namespace tilewright::sim
