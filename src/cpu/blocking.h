@@ -1,7 +1,7 @@
 // How a product is cut to fit the caches and shared among threads. Nothing here affects its bits.
 //
-// A unit of work is a block of C in a group of items, over one part of k. Its B is packed to stay
-// in L2, or read in place, while strips of A pass over it.
+// A unit of work is a block of C in a group of items. Its B is packed to stay in L2, or read in
+// place, while strips of A pass over it.
 #pragma once
 
 #include "cpu/processor.h"
@@ -12,43 +12,56 @@ namespace tilewright::cpu {
 
 // A block in an item's scratch memory, in bytes.
 struct Region {
-  Index offset;
-  Index row_stride;
+  Index offset = 0;
+  Index row_stride = 0;
+};
+
+enum class Nest : std::uint8_t {
+  blocked,
+  direct,       // One sweep of the kernels makes whole matrices, straight into C.
+  interleaved,  // Each lane of a vector works on a different item.
 };
 
 struct Blocking {
-  const Method* method;
-  const Family* family;
-  Index width;  // Of the main tile, in the family's units.
+  Nest nest = Nest::blocked;
+  const Method* method = nullptr;
+  const Family* family = nullptr;
+  const Family* planar = nullptr;  // If not null, serves the whole panels of a packed B.
+  Index width = 0;                 // Of the main tile, in the family's units.
 
-  Index group;  // Items that share each call of a kernel.
-  Index rows;
-  Index cols;
-  Index depth;  // Of the B that is packed at once: whole segments.
-  Index strip;  // Rows of A that are packed at once.
-  Index slice;  // If not 0, B streams from memory this many rows at a time.
+  Index group = 1;  // Items that share each call of a kernel.
+  Index rows = 0;
+  Index cols = 0;
+  Index depth = 0;  // Of the B that is packed at once: whole segments.
+  Index strip = 0;  // Rows of A that are packed at once.
+  Index slice = 0;  // If not 0, B streams from memory this many rows at a time.
 
-  bool pack_a;
-  bool pack_b;
-  Index panel_stride;  // If not 0, packed B is a series of panels, each as wide as the main tile.
-  bool buffered;       // Sums are gathered in scratch memory, as C cannot hold them.
-  bool keeps_sums;     // The buffer holds the whole block, not only a strip.
+  bool pack_a = false;
+  bool pack_b = false;
+  bool buffered = false;     // Sums are gathered in scratch memory, as C cannot hold them.
+  bool keeps_sums = false;   // That buffer holds the whole block, not only a strip.
+  bool looks_ahead = false;  // The next block of B is fetched between tiles.
+  Index panel_stride = 0;    // If not 0, packed B is a series of panels as wide as the main tile.
 
   Region a;
   Region b;
   Region sums;
   Region suspended;  // Sums of a segment, between its slices.
   Region bias;
-  Index gathered;  // For the steps of packing.
-  Index converted;
-  Index item_bytes;
+  Index gathered = 0;  // For Staging.
+  Index converted = 0;
+  Index item_bytes = 0;
+  Index thread_bytes = 0;
 
-  Index groups;
-  Index row_blocks;
-  Index col_blocks;
-  int threads;
+  Index groups = 1;
+  Index row_blocks = 1;
+  Index col_blocks = 1;
+  int threads = 1;
+
+  Index units() const { return groups * row_blocks * col_blocks; }
 };
 
+// `cycles` is the rough cost of the whole batch.
 Blocking choose_blocking(const Product& product, const Route& route, const Processor& processor,
                          double cycles);
 

@@ -17,8 +17,11 @@ namespace tilewright::cpu {
 using Index = std::int64_t;
 
 inline constexpr int kWordBytes = 4;
+inline constexpr int kMaxLanes = 16;
 inline constexpr int kMaxTileRows = 12;
-inline constexpr int kMaxTileWidth = 4;
+inline constexpr int kMaxTileWidth = 6;
+// Interleaved items are taken together until they fill this much.
+inline constexpr Index kInterleavedBytes = 6 << 10;
 
 // The same block of each of several matrices. The offset and the strides count bytes.
 struct View {
@@ -42,11 +45,32 @@ struct Extent {
   Extent transposed() const { return {items, cols, rows}; }
 };
 
+// The contiguous runs of a matrix that has one unit stride: just one, if it is tight.
+struct Runs {
+  Index count;
+  Index words;
+  Index stride;
+  bool by_rows;
+};
+
+inline Runs runs_of(const View& view, Index rows, Index cols, int words) {
+  const Index element = words * kWordBytes;
+  const bool by_rows =
+      view.col_stride == element && (cols > 1 || view.row_stride != element || rows == 1);
+  const Runs lines = by_rows ? Runs{rows, cols * words, view.row_stride, true}
+                             : Runs{cols, rows * words, view.col_stride, false};
+  return lines.stride == lines.words * kWordBytes ? Runs{1, rows * cols * words, 0, by_rows}
+                                                  : lines;
+}
+
 // Multiplies a pair of words (x, y) into straight * (x, y) + crossed * (y, x), which covers real
 // and complex factors, and conjugation. Each half of these bit patterns is a word.
 struct Factor {
   std::uint64_t straight;
   std::uint64_t crossed;
+
+  // Skipping a zero imaginary part keeps an infinite partial sum from turning into NaN.
+  bool is_complex() const { return (crossed << 1 >> 33) != 0; }
 };
 
 // How a tile's sums become its output. Each step is skipped if its flag is clear.
@@ -57,12 +81,18 @@ struct Scaling {
   Factor beta;
 };
 
+enum class Order : std::uint8_t {
+  chain,    // From zero, in the order of k.
+  resumed,  // Likewise, from `start`.
+  split,    // Parts of k side by side, as the tile is too small to hide latency.
+};
+
 // C = alpha (start + A B) + beta C, for `panels` tiles side by side in each of `items` matrices.
 struct Tiles {
   View a;
   View b;
   View c;
-  View start;  // Zero if its `items` is null.
+  View start;
   Index items;
   Index panels;
   Index b_panel_stride;
@@ -70,9 +100,9 @@ struct Tiles {
   Index words;     // In a row of the tile, which need not fill its last vector.
   Index b_ahead;   // Bytes from what is being read of B to what is worth fetching.
   bool conjugate;  // Take the conjugate of A.
-  bool split;      // Sum parts of k side by side, as the tile is too small to hide latency.
-  bool sealed;     // The rows of A end with this call, so any seals follow.
-  bool verify;     // Sum a row again in double precision if a dot kernel's lanes cancel.
+  Order order;
+  bool sealed;  // The rows of A end with this call, so any seals follow.
+  bool verify;  // Sum a row again in double precision if a dot kernel's lanes cancel.
   Scaling scaling;
 };
 
@@ -123,12 +153,21 @@ struct TypeKernels {
   Packing load;  // Into sums' words: for the old C and the bias.
   Mover store;   // From sums' words, rounding once.
   Mover add;     // Adds words to words, in the arithmetic of this type's sums.
+
+  const Method& method(bool dots) const { return dots ? dot : outer; }
 };
 
 struct Kernels {
   int lanes;  // Words in a vector.
   Mover transpose_words;
   Mover transpose_pairs;
+  // Takes whole matrices of FP32 or complex numbers, with `room` for a vector for each word of A
+  // and B, and two for each of C, plus kInterleavedBytes.
+  void (*interleaved)(const Tiles& tiles, const Extent& extent, char* room);
+  // Complex kernels for a B whose pairs of vectors hold real parts and then imaginary ones. They
+  // have one width, and take A as it is or conjugated.
+  std::array<const Family*, 2> planar;
+  Mover to_planes;
   std::array<TypeKernels, kDTypes.size()> types;
 
   const TypeKernels& of(DType type) const { return types[static_cast<int>(type)]; }

@@ -13,9 +13,9 @@ namespace {
 constexpr Index kTasksPerThread = 16;
 
 void run_blocks(const Job& job) {
-  const Blocking& plan = job.blocking;
-  const Index units = plan.groups * plan.row_blocks * plan.col_blocks;
-  const Index thread_bytes = plan.group * plan.item_bytes;
+  const Blocking& plan = job.plan;
+  const Index units = plan.units();
+  const Index thread_bytes = plan.thread_bytes;
   char* memory = thread_bytes == 0 ? nullptr : scratch(plan.threads * thread_bytes);
   if (plan.threads == 1) return Worker(job, memory).multiply_units(0, units);
   const Index tasks = std::min(units, plan.threads * kTasksPerThread);
@@ -27,7 +27,7 @@ void run_blocks(const Job& job) {
 
 // The parts' sums wait in memory to be added in order, so only a few items are under way at once.
 void run_parts(const Job& job) {
-  const Blocking& plan = job.blocking;
+  const Blocking& plan = job.plan;
   const Index parts = job.route.parts;
   const Index items = job.product.batch.count();
   const Index wave =

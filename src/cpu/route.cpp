@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <bit>
-#include <cstdlib>
+
 #include <limits>
 
 #include "core/arithmetic.h"
@@ -42,7 +42,7 @@ class Estimate {
 
   double dot(const Side& rows, const Side& cols) const {
     const double row = vectors(steps_);
-    if (row < 2 || (cols.along != 1 && type_.dot.packed == nullptr)) {
+    if (k_ <= kLongestTinyDepth || row < 2 || (cols.along != 1 && type_.dot.packed == nullptr)) {
       return std::numeric_limits<double>::infinity();
     }
     const double per_vector = 0.5 + 0.25 / real(rows.size) + 0.25 / real(cols.size);
@@ -97,15 +97,21 @@ Route choose_route(const Product& product, const Kernels& kernels) {
   const auto consider = [&](bool transposed, bool dot, double cycles) {
     if (cycles < route.cycles) route = {.transposed = transposed, .dot = dot, .cycles = cycles};
   };
-  consider(true, false, estimate.outer(n, m));
-  consider(false, true, estimate.dot(m, n));
-  consider(true, true, estimate.dot(n, m));
+  // Small products feel the cost of estimating, and one that fills vectors as it lies cannot gain.
+  const bool settled = n.across == 1 && n.c_stride == 1 &&
+                       n.size * product.words() >= kernels.lanes &&
+                       std::max(m.size, product.k) <= 64;
+  if (!settled) {
+    consider(true, false, estimate.outer(n, m));
+    consider(false, true, estimate.dot(m, n));
+    consider(true, true, estimate.dot(n, m));
+  }
 
   const Index rows = route.transposed ? n.size : m.size;
   const Index row_words = (route.transposed ? m.size : n.size) * product.words();
-  route.split =
-      product.k >= kShortestSplit &&
-      (route.dot ? rows == 1 && row_words <= 4 : rows * ceil_div(row_words, kernels.lanes) <= 4);
+  route.split = product.k >= kShortestSplit &&
+                (route.dot ? rows == 1 && row_words <= 4
+                           : rows <= 4 && rows * ceil_div(row_words, kernels.lanes) <= 4);
   route.verify = m.size * n.size <= kVerifiedOutputs;
 
   route.part = product.k;
@@ -115,7 +121,8 @@ Route choose_route(const Product& product, const Kernels& kernels) {
     route.part = piece_length(product.k, std::max(kShortestPart, ceil_div(product.k, wanted)));
     route.parts = ceil_div(product.k, route.part);
   }
-  const Index steps = route.dot ? kDotSegmentWords / product.words() : kOuterSegmentSteps;
+  const Index dot_words = rows <= 2 ? kThinDotSegmentWords : kDotSegmentWords;
+  const Index steps = route.dot ? dot_words >> (product.words() - 1) : kOuterSegmentSteps;
   route.segment =
       piece_length(route.part, steps << kernels.of(product.a.type).outer.a.step_elements_log2());
   return route;

@@ -12,7 +12,7 @@ namespace tilewright::cpu {
 struct Route {
   bool transposed;  // Compute C' = B' A'. The rest describes the product after that.
   bool dot;         // Vectors run along k, not n.
-  bool split;       // See Tiles.
+  bool split;       // See Order and Tiles.
   bool verify;
   Index segment;
   Index part;

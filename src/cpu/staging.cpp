@@ -33,7 +33,7 @@ void copy_elements(int bytes, const View& from, const View& to, const Extent& ex
 }  // namespace
 
 View Staging::room(Index offset, Index cols, Index element_bytes) const {
-  return {scratch_, offset, round_up(cols, 16) * element_bytes, element_bytes};
+  return {scratch_, offset, round_up(cols, kMaxLanes) * element_bytes, element_bytes};
 }
 
 Mover Staging::transposer(int bytes) const {

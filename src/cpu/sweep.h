@@ -37,13 +37,18 @@ class Sweep {
     }
     const Index done = panels * panel_words;
     const Index b_done = panels * b_panel_stride_;
-    add({panels, panel_words, 0, 0});
-    add({1, shortened, done * kWordBytes, b_done});
-    add({1, rest, (done + shortened) * kWordBytes, b_done + shortened * b_word_stride});
+    add({blocking.planar != nullptr ? blocking.planar : &family_, panels, panel_words, 0, 0});
+    add({&family_, 1, shortened, done * kWordBytes, b_done});
+    add({&family_, 1, rest, (done + shortened) * kWordBytes, b_done + shortened * b_word_stride});
   }
 
   // `tiles` describes the whole block on entry and again on return.
   void run(Tiles& tiles, Index rows) const {
+    run(tiles, rows, [&](Kernel kernel, Index /*height*/) { kernel(tiles); });
+  }
+
+  template <typename Call>
+  void run(Tiles& tiles, Index rows, const Call& call) const {
     const Index a = tiles.a.offset;
     const Index b = tiles.b.offset;
     const Index c = tiles.c.offset;
@@ -54,7 +59,7 @@ class Sweep {
       tiles.panels = band.panels;
       tiles.words = band.words;
       tiles.b.offset = b + band.b_offset;
-      const Index tallest = family_.max_rows[band.width];
+      const Index tallest = band.family->max_rows[band.width];
       for (Index row = 0, height = 0; row < rows; row += height) {
         // The last two tiles share their rows evenly.
         const Index left = rows - row;
@@ -62,7 +67,7 @@ class Sweep {
         tiles.a.offset = a + row * tiles.a.row_stride;
         tiles.c.offset = c + row * tiles.c.row_stride + band.c_offset;
         tiles.start.offset = start + row * tiles.start.row_stride + band.c_offset;
-        family_.kernel(height, band.width)(tiles);
+        call(band.family->kernel(height, band.width), height);
       }
     }
     tiles.a.offset = a;
@@ -74,6 +79,7 @@ class Sweep {
  private:
   // Panels of equal width, side by side.
   struct Band {
+    const Family* family;
     Index panels;
     Index words;
     Index c_offset;

@@ -1,39 +1,44 @@
-// The thresholds of routes and blocking. Those that are tuned were measured on Zen 3 with AVX2.
+// The thresholds of routes and blocking, as measured on Zen 3 with AVX2. Sizes that depend on the
+// caches or on the width of a vector are derived from those where they are used.
 #pragma once
 
-#include <cstdlib>
-
 #include "cpu/kernels.h"
-
-#define KNOB(name, value)                                                        \
-  ([] {                                                                          \
-    static const long v = std::getenv(name) ? std::atol(std::getenv(name)) : -1; \
-    return v;                                                                    \
-  }() < 0                                                                        \
-       ? Index(value)                                                            \
-       : Index([] {                                                              \
-           static const long v = std::atol(std::getenv(name));                   \
-           return v;                                                             \
-         }()))
 
 namespace tilewright::cpu {
 
 // These decide the order of sums.
 
-// Long enough to hide the cost of adding a tile to C, and short enough for A's rows to stay in L1.
-#define kOuterSegmentSteps KNOB("SEG", 256)
-inline constexpr Index kDotSegmentWords = 2048;
+// Long enough to hide the cost of adding a tile to C, and short enough for L2 to hold a wide B.
+inline constexpr Index kOuterSegmentSteps = 512;
+// A tile's rows should stay in L1 while other tiles need them; a lone tile wants long runs.
+inline constexpr Index kDotSegmentWords = 1024;
+inline constexpr Index kThinDotSegmentWords = 4096;
+// Up to here a sum is always one chain, which lets tiny matrices be interleaved.
+inline constexpr Index kLongestTinyDepth = 16;
 inline constexpr Index kShortestSplit = 32;
 inline constexpr Index kVerifiedOutputs = 256;
 // An output too small to share among threads has its k cut into parts instead.
 inline constexpr Index kLongestPartedSide = 64;
 inline constexpr Index kShortestPart = 1024;
 inline constexpr Index kMaxParts = 32;
-inline constexpr double kPartCycles = 30'000;
+inline constexpr double kPartCycles = 60'000;
 
 // These decide only speed.
 
-inline constexpr Index kMaxGroup = 64;
+inline constexpr Index kMaxGroup = 256;
+inline constexpr Index kLongestInterleavedSide = 32;
+// Up to this many rows, packing B costs more than the tiles that would read it gain.
+inline constexpr Index kStreamingRows = 16;
+// From this many, a complex B is packed even if it is in L1, for the sake of the planar kernels.
+inline constexpr Index kPlanarRows = 48;
+// Multiples of every tile's height. A column-major strip must span several cache lines.
+inline constexpr Index kStripRows = 48;
+inline constexpr Index kColumnMajorStripRows = 96;
+inline constexpr Index kBufferedRows = 768;
+// Operands beyond this size are taken to come from main memory.
+inline constexpr Index kCachedBytes = 16 << 20;
+inline constexpr Index kLookaheadLines = 16;
+inline constexpr Index kLookaheadRows = 192;
 // Handing work to a waiting thread and hearing back takes a few thousand cycles.
 inline constexpr double kThreadCycles = 20'000;
 

@@ -3,29 +3,17 @@
 
 #include <array>
 
-#include "cpu/blocking.h"
-#include "cpu/scaling.h"
-#include "cpu/staging.h"
+#include "cpu/lookahead.h"
 #include "cpu/sweep.h"
-#include "cpu/tuning.h"
+#include "cpu/workspace.h"
 
 namespace tilewright::cpu {
 
-// All that is decided once for a call.
-struct Job {
-  const Product& product;
-  const Route& route;
-  const Blocking& blocking;
-  const Kernels& kernels;
-  Scalings scalings;
-};
-
 class Worker {
  public:
-  // `scratch` holds Blocking::item_bytes for each item of a group.
   Worker(const Job& job, char* scratch);
 
-  // Units count blocks of C. Those of one item are consecutive, unless items share B.
+  // The units of one item are consecutive, unless items share B.
   void multiply_units(Index first, Index end);
 
   // Leaves the sums of one part of k in `sums`, to be combined once all parts are done.
@@ -41,29 +29,27 @@ class Worker {
     View c;
     View bias;
   };
-  using Addresses = std::array<char*, kMaxGroup>;
 
-  Block locate(Index item, Index row, Index col);
-  void multiply(const Block& block, const View& sums, Index begin, Index end);
-  void multiply_segment(const Sweep& sweep, const View& b, const View& sums, Index rows,
-                        Index depth);
-  void scale_only(const Block& block);
+  Block locate(Index item, Index most_items, Index row, Index col);
+  Block locate_unit(Index unit);
 
-  View stage_a(const View& a, const Extent& extent) const;
-  View stage_b(const View& b, const Extent& extent);
-  void load_c(const View& c, const View& sums, const Extent& extent) const;
-  void store_c(const Block& block, Index row, const View& sums, const Extent& extent) const;
-  View in_scratch(const Region& region) const;
+  void multiply_whole_items(Index first, Index end);
+  void multiply_block(const Block& block, const Block* next, const View& sums, Index begin,
+                      Index end);
+  void multiply_segment(const Sweep& sweep, const View& sums, Index rows, Index depth);
+  void multiply_panels(Kernel kernel, Index rows);
+  void scale_block(const Block& block);
 
   const Job& job_;
   const Product& product_;
-  const Blocking& blocking_;
-  Addresses scratch_;
-  Staging staging_;
-  std::array<Addresses, 4> addresses_;
+  const Blocking& plan_;
+  char* scratch_;
+  Workspace workspace_;
   Tiles tiles_;
-  const char* packed_b_ = nullptr;  // Where the block that is packed now came from.
-  Extent packed_extent_{};
+  Lookahead next_b_;
+  // Those of the last two blocks located.
+  std::array<std::array<Addresses, 4>, 2> addresses_;
+  int latest_ = 0;
 };
 
 }  // namespace tilewright::cpu

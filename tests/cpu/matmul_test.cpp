@@ -65,7 +65,7 @@ class Generator {
 
   Layout layout(bool input) {
     const Index order = one_in(6) ? between(2, input ? 4 : 3) : between(0, 1);
-    return {static_cast<Order>(order), one_in(2) ? 0 : between(1, 9)};
+    return {static_cast<Storage>(order), one_in(2) ? 0 : between(1, 9)};
   }
 
   Number scalar(DType type) {
@@ -94,7 +94,7 @@ struct Range {
 };
 
 void try_random_cases(int count, Range m, Range n, Range k, Index most_items) {
-  Generator draw(testing::FLAGS_gtest_random_seed + count);
+  Generator draw(GTEST_FLAG_GET(random_seed) + count);
   for (int i = 0; i < count && !testing::Test::HasFailure(); ++i) {
     std::array sides = {draw.size(m.least, m.most), draw.size(n.least, n.most)};
     const Index depth = k.most == 0 ? 0 : draw.size(k.least, k.most);
@@ -124,7 +124,7 @@ TEST_P(Matmul, EveryDotShape) {
                                    .m = shape / 5 + 1,
                                    .n = shape % 5 + 1,
                                    .k = 256 + 3 * shape,
-                                   .b = {Order::cols}});
+                                   .b = {Storage::cols}});
     }
   }
 }

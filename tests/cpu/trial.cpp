@@ -32,17 +32,19 @@ Tensor::Tensor(DType type, const BatchAxes& own, const BatchAxes& output, Index 
   Index row_stride = cols + layout.padding;
   Index col_stride = 1;
   switch (layout.order) {
-    case Order::rows: break;
-    case Order::cols: row_stride = 1, col_stride = rows + layout.padding; break;
-    case Order::spread: row_stride *= 2, col_stride = 2; break;
-    case Order::reversed: row_stride = -row_stride, col_stride = layout.padding % 2 ? 1 : -1; break;
-    case Order::repeated_row: row_stride = 0; break;
+    case Storage::rows: break;
+    case Storage::cols: row_stride = 1, col_stride = rows + layout.padding; break;
+    case Storage::spread: row_stride *= 2, col_stride = 2; break;
+    case Storage::reversed:
+      row_stride = -row_stride, col_stride = layout.padding % 2 ? 1 : -1;
+      break;
+    case Storage::repeated_row: row_stride = 0; break;
   }
   matrices_ = {.conjugate = layout.conjugate, .row_stride = row_stride, .col_stride = col_stride};
   const Index down = std::max<Index>(rows - 1, 0) * row_stride;
   const Index across = std::max<Index>(cols - 1, 0) * col_stride;
   Index elements = std::abs(down) + std::abs(across) + 1;
-  Index pitch = layout.order == Order::rows ? std::max<Index>(rows * row_stride, 1) : elements;
+  Index pitch = layout.order == Storage::rows ? std::max<Index>(rows * row_stride, 1) : elements;
   for (int axis = kMaxBatchRank - 1; axis >= 0; pitch *= own.extents[axis--]) {
     matrices_.batch_strides[axis] = own.extents[axis] == 1 ? 0 : pitch;
     elements += (own.extents[axis] - 1) * pitch;

@@ -19,10 +19,10 @@ namespace tilewright {
 using Index = std::int64_t;
 using Number = std::complex<double>;
 
-enum class Order : std::uint8_t { rows, cols, spread, reversed, repeated_row };
+enum class Storage : std::uint8_t { rows, cols, spread, reversed, repeated_row };
 
 struct Layout {
-  Order order = Order::rows;
+  Storage order = Storage::rows;
   Index padding = 0;
   bool conjugate = false;
   bool indirect = false;
@@ -73,7 +73,7 @@ struct Case {
   DType b_type = type;
   DType out_type = default_output_type(type);
   std::optional<DType> bias_type;
-  Layout bias = {Order::repeated_row};
+  Layout bias = {Storage::repeated_row};
   unsigned seed = 0;
 };
 

@@ -12,6 +12,7 @@ struct Arithmetic {
   using Word = T;
   static constexpr int kWords = 1;        // In a number.
   static constexpr bool kSealed = false;  // A word to add follows each packed row of A.
+  static constexpr bool kPlanar = false;
   static constexpr int kTemporaries = kSpareRegisters;
 
   TILEWRIGHT_INLINE static Vec<T> add_product(Vec<T> a, Vec<T> b, Vec<T> sum) {
@@ -19,12 +20,22 @@ struct Arithmetic {
   }
 };
 
-struct Real : Arithmetic<float, multiply_add<Vec<float>>> {};
+struct Real : Arithmetic<float, accumulate> {};
 
 // a b = Re(a) b + Im(a) (i b). Both terms go into one sum: two sums that cancel only at the end
 // would be quicker by a shuffle, but can lose all accuracy.
 struct Complex : Real {
   static constexpr int kWords = 2;
+  static constexpr int kTemporaries = 1;
+};
+
+// The same sums with no shuffle in the loop, as B's real and imaginary parts are in separate
+// vectors.
+template <bool kConjugate>
+struct PlanarComplex : Real {
+  static constexpr int kWords = 2;
+  static constexpr bool kPlanar = true;
+  static constexpr int kNegatedPlane = kConjugate ? 1 : 0;
 };
 
 struct Bf16Dots : Arithmetic<float, dot_bf16_pairs> {};
@@ -75,12 +86,18 @@ struct Sums {
   }
 
   TILEWRIGHT_INLINE void finish(const Scaling& scaling, char* c, Index row_stride, Index words) {
-    if (scaling.by_alpha) scale(scaling.alpha);
+    if (scaling.by_alpha) [[unlikely]]
+      scale(scaling.alpha);
     if (scaling.by_beta) add_scaled(scaling.beta, c, row_stride, words);
+    store_to(c, row_stride, words);
+  }
+
+  TILEWRIGHT_INLINE void store_to(char* c, Index row_stride, Index words) const {
     if constexpr (kVectors == 1) {
-      store_first<kRows>(at, c, row_stride, words);
+      store_first<kRows>(at, StridedRows{c, row_stride}, 0, words);
     } else {
       TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i, c += row_stride) {
+        pin(c);
         TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
           store(at[i * kVectors + v], c + first_word(v, words) * kWordBytes);
         }
@@ -103,8 +120,7 @@ struct Sums {
                                     Index words) {
     const V straight = broadcast_pair<Word>(beta.straight);
     const V crossed = broadcast_pair<Word>(beta.crossed);
-    // Skipping a zero imaginary part keeps an infinite partial sum from turning into NaN.
-    const bool cross = Math::kWords == 2 && (beta.crossed << 1 >> 33) != 0;
+    const bool cross = Math::kWords == 2 && beta.is_complex();
     TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i, row += row_stride) {
       pin(row);
       V old[kVectors];

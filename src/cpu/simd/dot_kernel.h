@@ -9,8 +9,10 @@
 #include <algorithm>
 
 #include "core/arithmetic.h"
+
 #include "cpu/simd/arithmetic.h"
 #include "cpu/simd/formats.h"
+#include "cpu/simd/row_cursor.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tilewright::cpu::TILEWRIGHT_TARGET {
@@ -48,12 +50,15 @@ template <typename Math, typename Format, int kRows, int kCols>
 class DotKernel {
  public:
   static void run(const Tiles& tiles) {
+    Cursors at{RowCursor<kRows>(tiles.a.row_stride), RowCursor<kCols>(tiles.b.col_stride)};
     for (Index item = 0; item < tiles.items; ++item) {
       const char* a = tiles.a.origin(item);
       for (Index panel = 0; panel < tiles.panels; ++panel) {
         const char* b = tiles.b.origin(item) + panel * tiles.b_panel_stride;
         Partials partials;
-        multiply(tiles, a, b, partials);
+        at.a.start(a);
+        at.b.start(b);
+        multiply(tiles, at, partials);
         Sums<Math, kRows, 1> sums;
         TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
           const char* a_row = a + i * tiles.a.row_stride;
@@ -80,41 +85,34 @@ class DotKernel {
   static constexpr int kParts = kRows == 1 ? std::clamp(8 / kRowWords, 1, 4) : 1;
   static constexpr bool kVerifiable = std::is_same_v<Format, Native>;
 
-  TILEWRIGHT_INLINE static void multiply(const Tiles& tiles, const char* a, const char* b,
-                                         Partials& partials) {
-    const Index length = tiles.depth * Math::kWords;
-    Index p = 0;
+  struct Cursors {
+    RowCursor<kRows> a;
+    RowCursor<kCols> b;
+  };
+
+  TILEWRIGHT_INLINE static void multiply(const Tiles& tiles, Cursors& at, Partials& partials) {
+    Index left = tiles.depth * Math::kWords;
     partials.clear();
-    if (kParts > 1 && tiles.split) {
+    if (kParts > 1 && tiles.order == Order::split) [[unlikely]] {
       Partials parts[kParts];
       TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part) parts[part].clear();
-      while (p + kParts * kStep <= length) {
-        TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part, p += kStep) {
-          step(tiles, Whole(), Whole(), a, b, p, parts[part]);
-        }
+      for (; left >= kParts * kStep; left -= kParts * kStep) {
+        TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part)
+            step(Whole(), Whole(), at, parts[part]);
       }
       TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part) partials.add(parts[part]);
     }
-    for (; p + kStep <= length; p += kStep) step(tiles, Whole(), Whole(), a, b, p, partials);
-    if (p < length) {
-      const Index words = ceil_div(length - p, Format::kPerWord);
-      step(tiles, First{words}, First{length - p}, a, b, p, partials);
-    }
+    for (; left >= kStep; left -= kStep) step(Whole(), Whole(), at, partials);
+    if (left > 0) step(First{ceil_div(left, Format::kPerWord)}, First{left}, at, partials);
   }
 
   template <typename Reader>
-  TILEWRIGHT_INLINE static void step(const Tiles& tiles, Reader read_a, Reader read_b,
-                                     const char* a, const char* b, Index p, Partials& partials) {
-    a += p / Format::kPerWord * kWordBytes;
-    b += p * Format::kBytes;
-    pin(a);
-    pin(b);
+  TILEWRIGHT_INLINE static void step(Reader read_a, Reader read_b, Cursors& at,
+                                     Partials& partials) {
     V rows[kRows];
-    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
-      rows[i] = read_a(Tag<Word>(), a + i * tiles.a.row_stride);
-    }
+    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) rows[i] = read_a(Tag<Word>(), at.a[i]);
     TILEWRIGHT_UNROLL for (int j = 0; j < kCols; ++j) {
-      V column = as<Word>(Format::along(read_b, b + j * tiles.b.col_stride));
+      V column = as<Word>(Format::along(read_b, at.b[j]));
       TILEWRIGHT_UNROLL for (int word = 0; word < Math::kWords; ++word) {
         if (word > 0) column = swap_pairs(column);
         TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
@@ -123,6 +121,8 @@ class DotKernel {
         }
       }
     }
+    at.a.advance(kVectorBytes);
+    at.b.advance(kStep * Format::kBytes);
   }
 
   // Word j of every 128-bit block of the result is the sum of all lanes of partials[j].
@@ -165,6 +165,7 @@ class DotKernel {
 template <typename Math, typename Format>
 struct DotTiles {
   static constexpr int kUnitWords = Math::kWords;
+  static constexpr int kMinWidth = 1;
   static constexpr int kMaxWidth = kDotWords / Math::kWords;
 
   static constexpr int max_rows(int cols) {

@@ -8,21 +8,49 @@
 HWY_BEFORE_NAMESPACE();
 namespace tilewright::cpu::TILEWRIGHT_TARGET {
 
+// Given a choice of x86's three forms of FMA, GCC moves sums between registers and spills a tile
+// that only just fits. So inner loops name the form that adds in place.
+TILEWRIGHT_INLINE Vec<float> accumulate(Vec<float> a, Vec<float> b, Vec<float> sum) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  asm volatile("vfmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+  return sum;
+#else
+  return hn::MulAdd(a, b, sum);
+#endif
+}
+
+TILEWRIGHT_INLINE Vec<float> accumulate_negated(Vec<float> a, Vec<float> b, Vec<float> sum) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  asm volatile("vfnmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));
+  return sum;
+#else
+  return hn::NegMulAdd(a, b, sum);
+#endif
+}
+
 // Integer sums are unsigned, so that they wrap.
 using Integers = Vec<std::uint32_t>;
 
 TILEWRIGHT_INLINE Integers dot_int16_pairs(Integers a, Integers b, Integers sum) {
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  Integers products;
+  asm volatile("vpmaddwd %3, %2, %1\nvpaddd %1, %0, %0"
+               : "+v"(sum.raw), "=&v"(products.raw)
+               : "v"(a.raw), "v"(b.raw));
+  return sum;
+#else
   const Tag<std::int32_t> d;
   auto second = hn::Zero(d);
   const auto first = hn::ReorderWidenMulAccumulate(d, as<std::int16_t>(a), as<std::int16_t>(b),
                                                    hn::Zero(d), second);
   return sum + as<std::uint32_t>(hn::RearrangeToOddPlusEven(first, second));
+#endif
 }
 
 // B's bytes have been raised by kInt8DotOffset.
 TILEWRIGHT_INLINE Integers dot_int8_quads(Integers a, Integers b, Integers sum) {
 #if HWY_TARGET == HWY_AVX3
-  asm("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(b.raw), "v"(a.raw));
+  asm volatile("vpdpbusd %2, %1, %0" : "+v"(sum.raw) : "v"(b.raw), "v"(a.raw));
   return sum;
 #elif HWY_ARCH_ARM_A64 && HWY_TARGET != HWY_EMU128
   asm(".arch armv8.2-a+dotprod\nsdot %0.4s, %1.16b, %2.16b"
@@ -41,7 +69,7 @@ TILEWRIGHT_INLINE Integers dot_int8_quads(Integers a, Integers b, Integers sum) 
 // The products are exact and the sum is FP32, but the instruction takes subnormals as zero.
 TILEWRIGHT_INLINE Vec<float> dot_bf16_pairs(Vec<float> a, Vec<float> b, Vec<float> sum) {
 #if HWY_TARGET == HWY_AVX3
-  asm("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(b.raw), "v"(a.raw));
+  asm volatile("vdpbf16ps %2, %1, %0" : "+v"(sum.raw) : "v"(b.raw), "v"(a.raw));
   return sum;
 #else
   const auto upper = as<float>(hn::Set(Tag<std::uint32_t>(), 0xFFFF0000));

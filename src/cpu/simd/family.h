@@ -18,7 +18,7 @@ constexpr double step_cost(const Family& family, int rows, int width) {
   return (std::max({multiplies, loads, tiles * kLatency}) + 0.01 * loads) / width;
 }
 
-template <typename Shapes, int kWidth = 1>
+template <typename Shapes, int kWidth = Shapes::kMinWidth>
 constexpr void add_kernels(Family& family) {
   family.max_rows[kWidth] = Shapes::max_rows(kWidth);
   [&]<int... kRow>(std::integer_sequence<int, kRow...>) {
@@ -32,13 +32,17 @@ template <typename Shapes>
 constexpr Family make_family() {
   Family family{.unit_words = Shapes::kUnitWords, .max_width = Shapes::kMaxWidth};
   add_kernels<Shapes>(family);
-  for (int rows = 1; rows <= kMaxTileRows; ++rows) {
+  for (int rows = 1; rows < kMaxTileRows; ++rows) {
     int& best = family.best_width[rows];
     best = family.max_width;
-    for (int width = best - 1; width >= 2; --width) {
+    for (int width = best - 1; width >= std::max(2, Shapes::kMinWidth); --width) {
       if (step_cost(family, rows, width) < step_cost(family, rows, best)) best = width;
     }
   }
+  // A tall block has its B in L2, which must serve at least six rows with each load to keep up.
+  int& tall = family.best_width[kMaxTileRows] = family.max_width;
+  const int enough = std::min(6, family.max_rows[std::max(2, Shapes::kMinWidth)]);
+  while (family.max_rows[tall] < enough) --tall;
   return family;
 }
 
@@ -58,10 +62,14 @@ extern const Family kRealOuter;
 extern const Family kRealDots;
 extern const Family kComplexOuter;
 extern const Family kComplexDots;
+extern const Family kPlanar;
+extern const Family kConjugatePlanar;
 extern const Families kFp16;
 extern const Families kBf16;
 extern const Families kBf16Pairs;
 extern const Families kInt8Pairs;
 extern const Families kInt8Quads;
+
+void multiply_interleaved(const Tiles& tiles, const Extent& extent, char* room);
 
 }  // namespace tilewright::cpu::TILEWRIGHT_TARGET

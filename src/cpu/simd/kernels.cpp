@@ -2,6 +2,7 @@
 
 #include "cpu/simd/family.h"
 #include "cpu/simd/movers.h"
+#include "cpu/simd/transpose.h"
 
 namespace tilewright::cpu::TILEWRIGHT_TARGET {
 namespace {
@@ -37,7 +38,12 @@ void use_groups(TypeKernels& type, const Packing& a, const Packing& b, const Fam
 }  // namespace
 
 Kernels kernels(Extensions extensions) {
-  Kernels all{kLanes, Transposer<float>::run, Transposer<double>::run};
+  Kernels all{.lanes = kLanes,
+              .transpose_words = transpose<float>,
+              .transpose_pairs = transpose<double>,
+              .interleaved = multiply_interleaved,
+              .planar = {&kPlanar, &kConjugatePlanar},
+              .to_planes = move_rows<ToPlanes, 2>};
   const auto type = [&](DType name) -> TypeKernels& { return all.types[static_cast<int>(name)]; };
 
   type(DType::fp32) = float_type<Native>(kRealOuter, &kRealOuter, &kRealDots, &kRealDots);

@@ -1,4 +1,4 @@
-// The movers: into words, out of words, and transposition of words.
+// The movers: into words, out of them, and between them.
 #pragma once
 
 #include <algorithm>
@@ -57,7 +57,7 @@ struct FromWords {
     }
     if (values == 0) return;
     const auto codes = Format::encode(load_first(Tag<float>(), from, values));
-    store_first<1>(&codes, to, 0, values);
+    store_first<1>(&codes, StridedRows{to, 0}, 0, values);
   }
 };
 
@@ -90,73 +90,18 @@ struct SealInt8Row {
   }
 };
 
-// Transposes by 128-bit blocks, which loads can place for free, and then within them. T is a word
-// or a pair of them. Rows past the last repeat it, to fill the vectors that are written.
-template <typename T>
-class Transposer {
- public:
-  static void run(const View& from, const View& to, const Extent& extent) {
-    const auto [items, rows, cols] = extent;
-    const Index to_stride = to.row_stride;
-    for (Index row = 0; row < rows; row += kRows) {
-      Index offsets[kRows];
-      TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
-        offsets[i] = std::min(row + i, rows - 1) * from.row_stride;
-      }
-      for (Index item = 0; item < items; ++item) {
-        const char* source = from.origin(item);
-        char* target = to.origin(item) + row * sizeof(T);
-        if (cols < kSide) {
-          block(First{cols * kWords}, source, offsets, target, to_stride, cols);
-          continue;
-        }
-        for (Index next = 0; next < cols; next += kSide) {
-          const Index col = std::min(next, cols - kSide);
-          block(Whole(), source + col * sizeof(T), offsets, target + col * to_stride, to_stride,
-                kSide);
-        }
-      }
-    }
-  }
-
- private:
-  static constexpr int kWords = sizeof(T) / kWordBytes;
-  static constexpr int kSide = 4 / kWords;
-  static constexpr int kRows = kLanes / kWords;
-
-  // One block from every kSide-th row.
-  template <typename D, typename Reader>
-  TILEWRIGHT_INLINE static hn::Vec<D> blocks(D d, Reader read, const char* from,
-                                             const Index* offsets) {
-    if constexpr (hn::MaxLanes(D()) == 4) {
-      return read(d, from + offsets[0]);
-    } else {
-      const hn::Half<D> half;
-      return hn::Combine(d, blocks(half, read, from, offsets + hn::MaxLanes(half) / kWords),
-                         blocks(half, read, from, offsets));
-    }
-  }
-
-  template <typename Reader>
-  TILEWRIGHT_INLINE static void block(Reader read, const char* from, const Index* offsets, char* to,
-                                      Index to_stride, Index cols) {
-    const Tag<T> d;
-    pin(from);
-    Vec<T> lines[kSide];
-    TILEWRIGHT_UNROLL for (int i = 0; i < kSide; ++i) {
-      lines[i] = as<T>(blocks(Tag<float>(), read, from, offsets + i));
-    }
-    // Each perfect shuffle rotates the bits of (line, lane) by one.
-    TILEWRIGHT_UNROLL for (int done = 1; done < kSide; done *= 2) {
-      Vec<T> next[kSide];
-      TILEWRIGHT_UNROLL for (int i = 0; i < kSide / 2; ++i) {
-        next[2 * i] = hn::InterleaveLower(d, lines[i], lines[i + kSide / 2]);
-        next[2 * i + 1] = hn::InterleaveUpper(d, lines[i], lines[i + kSide / 2]);
-      }
-      TILEWRIGHT_UNROLL for (int i = 0; i < kSide; ++i) lines[i] = next[i];
-    }
-    TILEWRIGHT_UNROLL for (int i = 0; i < kSide; ++i) {
-      if (i < cols) store(as<float>(lines[i]), to + i * to_stride);
+// Parts the real and imaginary words of each pair of vectors, within 128-bit blocks. May be in
+// place.
+struct ToPlanes {
+  TILEWRIGHT_INLINE static void move(const char* from, char* to, Index values, Index /*stride*/,
+                                     Index /*depth*/) {
+    for (Index at = 0; at < values * kWordBytes; at += 2 * kVectorBytes) {
+      auto first = load(Tag<float>(), from + at);
+      auto second = load(Tag<float>(), from + at + kVectorBytes);
+      zip(first, second);
+      zip(first, second);
+      store(first, to + at);
+      store(second, to + at + kVectorBytes);
     }
   }
 };

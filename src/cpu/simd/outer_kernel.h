@@ -5,8 +5,10 @@
 
 #include <algorithm>
 
+#include "cpu/memory.h"
 #include "cpu/simd/arithmetic.h"
 #include "cpu/simd/formats.h"
+#include "cpu/simd/row_cursor.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tilewright::cpu::TILEWRIGHT_TARGET {
@@ -15,23 +17,17 @@ template <typename Math, typename Format, int kRows, int kVectors>
 class OuterKernel {
  public:
   static void run(const Tiles& tiles) {
-    for (Index item = 0; item < tiles.items; ++item) {
-      const char* a = tiles.a.origin(item);
-      const char* b = tiles.b.origin(item);
-      char* c = tiles.c.origin(item);
-      for (Index panel = 0;; b += tiles.b_panel_stride) {
-        const Index across = panel * kVectors * kVectorBytes;
-        Tile sums;
-        if (tiles.start.items == nullptr) [[likely]] {
-          sums.clear();
-        } else {
-          sums.start_from(tiles.start.origin(item) + across, tiles.start.row_stride, tiles.words);
-        }
-        multiply(tiles, a, b, sums);
-        sums.finish(tiles.scaling, c + across, tiles.c.row_stride, tiles.words);
-        if (++panel == tiles.panels) break;
-      }
-    }
+    OuterKernel kernel(tiles);
+    Index panel = 0;
+    do {
+      const Index b_offset = tiles.b.offset + panel * tiles.b_panel_stride;
+      const Index across = panel * kVectors * kVectorBytes;
+      const Index c_offset = tiles.c.offset + across;
+      Index item = 0;
+      do {
+        kernel.tile(item, tiles.b.items[item] + b_offset, across, c_offset);
+      } while (++item != tiles.items);
+    } while (++panel != tiles.panels);
   }
 
  private:
@@ -41,91 +37,99 @@ class OuterKernel {
 
   // Two multipliers with a latency of four keep eight sums in flight.
   static constexpr int kParts =
-      std::is_same_v<Word, float> ? std::clamp(8 / Tile::kCount, 1, 4) : 1;
-  // Twelve row pointers would not fit x86's registers, but a base and a few shared offsets do.
-  static constexpr int kRowsPerBase = kRows > 6 ? 4 : 6;
-  static constexpr int kBases = (kRows + kRowsPerBase - 1) / kRowsPerBase;
+      std::is_same_v<Word, float> && !Math::kPlanar ? std::clamp(8 / Tile::kCount, 1, 4) : 1;
 
-  TILEWRIGHT_INLINE static void multiply(const Tiles& tiles, const char* a, const char* b,
-                                         Tile& sums) {
-    Index depth = tiles.depth;
-    if constexpr (kParts > 1) {
-      if (tiles.split) [[unlikely]] {
-        const Index length = depth / kParts;
-        accumulate_parts(tiles, a, b, length, sums);
-        depth -= length * kParts;
-        if (depth == 0) return;
-        a += length * kParts * tiles.a.col_stride;
-        b += length * kParts * b_step(tiles);
+  TILEWRIGHT_INLINE explicit OuterKernel(const Tiles& tiles)
+      : tiles_(tiles),
+        a_(tiles.a.row_stride),
+        words_(tiles.words),
+        first_(tiles.words),
+        turn_(quarter_turn<Word>(tiles.conjugate)) {}
+
+  TILEWRIGHT_INLINE void tile(Index item, const char* b, Index across, Index c_offset) {
+    a_.start(tiles_.a.origin(item));
+    Tile sums;
+    sums.clear();
+    Index depth = tiles_.depth;
+    if (!Math::kPlanar && tiles_.order != Order::chain) [[unlikely]] {
+      if (tiles_.order == Order::resumed) {
+        sums.start_from(tiles_.start.origin(item) + across, tiles_.start.row_stride, words_);
+      } else if constexpr (kParts > 1) {
+        depth -= add_parts(b, (depth - 1) / kParts, sums);
       }
     }
-    accumulate<1>(tiles, a, b, depth, &sums);
-    if (Math::kSealed && tiles.sealed) add_seals(a + depth * kWordBytes, tiles.a.row_stride, sums);
+    add_steps<1>(b, depth, &sums);
+    if constexpr (Math::kPlanar) {
+      TILEWRIGHT_UNROLL for (int i = 0; i < Tile::kCount; i += 2) zip(sums.at[i], sums.at[i + 1]);
+    }
+    if (Math::kSealed && tiles_.sealed) {
+      TILEWRIGHT_UNROLL for (int i = 0; i < Tile::kCount; ++i) {
+        sums.at[i] = sums.at[i] + broadcast<Word>(a_[i / kVectors]);
+      }
+    }
+    sums.finish(tiles_.scaling, tiles_.c.items[item] + c_offset, tiles_.c.row_stride, words_);
   }
 
-  TILEWRIGHT_INLINE static void accumulate_parts(const Tiles& tiles, const char* a, const char* b,
-                                                 Index length, Tile& sums) {
+  // Returns the steps that it took.
+  TILEWRIGHT_INLINE Index add_parts(const char*& b, Index length, Tile& sums) {
     Tile parts[kParts];
     TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part) parts[part].clear();
-    accumulate<kParts>(tiles, a, b, length, parts);
+    add_steps<kParts>(b, length, parts);
     TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part) sums.add(parts[part]);
+    a_.advance((kParts - 1) * length * tiles_.a.col_stride);
+    b += (kParts - 1) * length * tiles_.b.row_stride * Format::kPerWord;
+    return kParts * length;
   }
 
-  TILEWRIGHT_INLINE static Index b_step(const Tiles& tiles) {
-    return tiles.b.row_stride * Format::kPerWord;
-  }
-
-  // Adds kChains consecutive runs of `length` steps, each to its own tile.
+  // Adds kChains consecutive runs of `length` steps, each to its own tile, and passes the first.
   template <int kChains>
-  TILEWRIGHT_INLINE static void accumulate(const Tiles& tiles, const char* a, const char* b,
-                                           Index length, Tile* sums) {
-    const Index a_stride = tiles.a.row_stride;
-    const Index a_step = tiles.a.col_stride;
-    const Index b_stride = tiles.b.row_stride;
-    const Index b_ahead = tiles.b_ahead;
-    const Index words = tiles.words;
-    const V turn = quarter_turn<Word>(tiles.conjugate);
-    const char* bases[kBases];
-    TILEWRIGHT_UNROLL for (int i = 0; i < kBases; ++i) bases[i] = a + i * kRowsPerBase * a_stride;
+  TILEWRIGHT_INLINE void add_steps(const char*& b, Index length, Tile* sums) {
+    const Index a_step = tiles_.a.col_stride;
+    const Index b_step = tiles_.b.row_stride * Format::kPerWord;
     Index left = length;
     do {
-      TILEWRIGHT_UNROLL for (int i = 0; i < kBases; ++i) pin(bases[i]);
-      pin(b);
       TILEWRIGHT_UNROLL for (int chain = 0; chain < kChains; ++chain) {
-        const char* b_row = b + chain * length * b_stride * Format::kPerWord;
-        V row[kVectors];
-        read_row(b_row, b_stride, words, row);
-        TILEWRIGHT_UNROLL for (int at = 0; at < kVectors * kLanes * Format::kBytes; at += 64) {
-          prefetch(b_row, b_ahead + at);
-        }
         const Index a_offset = chain * length * a_step;
-        add_products(bases, a_offset, a_stride, row, sums[chain]);
-        if constexpr (Math::kWords == 2) {
-          TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) row[v] = swap_pairs(row[v]) ^ turn;
-          add_products(bases, a_offset + kWordBytes, a_stride, row, sums[chain]);
+        V row[kVectors];
+        read_row(b + chain * length * b_step, row);
+        add_products(a_offset, row, sums[chain]);
+        if constexpr (Math::kPlanar) {
+          add_crossed_products(a_offset + kWordBytes, row, sums[chain]);
+        } else if constexpr (Math::kWords == 2) {
+          TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) row[v] = swap_pairs(row[v]) ^ turn_;
+          add_products(a_offset + kWordBytes, row, sums[chain]);
         }
       }
-      TILEWRIGHT_UNROLL for (int i = 0; i < kBases; ++i) bases[i] += a_step;
-      b += b_stride * Format::kPerWord;
+      a_.advance(a_step);
+      pin(b += b_step);
     } while (--left != 0);
   }
 
-  TILEWRIGHT_INLINE static void read_row(const char* b, Index stride, Index words, V* row) {
+  TILEWRIGHT_INLINE void read_row(const char* b, V* row) const {
+    const Index stride = tiles_.b.row_stride;
     if constexpr (kVectors == 1) {
-      row[0] = as<Word>(Format::across(First{words}, b, stride, Format::kPerWord));
+      row[0] = as<Word>(Format::across(first_, b, stride, Format::kPerWord));
     } else {
       TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
-        const char* from = b + Tile::first_word(v, words) * Format::kBytes;
+        const char* from = b + Tile::first_word(v, words_) * Format::kBytes;
         row[v] = as<Word>(Format::across(Whole(), from, stride, Format::kPerWord));
+      }
+      // A narrow B is weights or a cache of keys, which come from main memory. On native types
+      // the processor's own prefetching measures better.
+      if constexpr (!std::is_same_v<Format, Native>) {
+        TILEWRIGHT_UNROLL for (int i = 0; i < Format::kPerWord; ++i) {
+          TILEWRIGHT_UNROLL for (int at = 0; at < kVectors * kLanes * Format::kBytes;
+                                 at += kCacheLine) {
+            prefetch(b + i * stride + at, tiles_.b_ahead);
+          }
+        }
       }
     }
   }
 
-  TILEWRIGHT_INLINE static void add_products(const char* const* bases, Index offset, Index stride,
-                                             const V* row, Tile& sums) {
+  TILEWRIGHT_INLINE void add_products(Index offset, const V* row, Tile& sums) const {
     TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
-      const V factor =
-          broadcast<Word>(bases[i / kRowsPerBase] + i % kRowsPerBase * stride + offset);
+      const V factor = broadcast<Word>(a_[i] + offset);
       TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
         V& sum = sums.at[i * kVectors + v];
         sum = Math::add_product(factor, row[v], sum);
@@ -133,27 +137,45 @@ class OuterKernel {
     }
   }
 
-  TILEWRIGHT_INLINE static void add_seals(const char* seal, Index stride, Tile& sums) {
-    TILEWRIGHT_UNROLL for (int i = 0; i < Tile::kCount; ++i) {
-      sums.at[i] = sums.at[i] + broadcast<Word>(seal + i / kVectors * stride);
+  TILEWRIGHT_INLINE void add_crossed_products(Index offset, const V* row, Tile& sums) const {
+    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
+      const V factor = broadcast<Word>(a_[i] + offset);
+      TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
+        V& sum = sums.at[i * kVectors + v];
+        sum = v % 2 == Math::kNegatedPlane ? accumulate_negated(factor, row[v ^ 1], sum)
+                                           : accumulate(factor, row[v ^ 1], sum);
+      }
     }
   }
+
+  const Tiles& tiles_;
+  RowCursor<kRows> a_;
+  Index words_;
+  First first_;
+  V turn_;
 };
 
 // The tiles of OuterKernel that fit the registers, up to kRowLimit rows.
 template <typename Math, typename Format, int kRowLimit = kMaxTileRows>
 struct OuterTiles {
   static constexpr int kUnitWords = kLanes;
-  static constexpr int kMaxWidth = kPortable ? 2 : kMaxTileWidth;
+  static constexpr int kMinWidth = 1;
+  static constexpr int kMaxWidth = kPortable ? 2 : kRowLimit < kMaxTileRows ? 4 : kMaxTileWidth;
 
   static constexpr int max_rows(int vectors) {
-    const int spare = 1 + Math::kTemporaries;
-    const int sums = std::min(kRegisters - vectors - spare, kRegisters * 3 / 4);
-    return std::min({sums / vectors, kRowLimit, kPortable ? 4 : kMaxTileRows});
+    const int sums = std::min(kRegisters - vectors - 1 - Math::kTemporaries, kRegisters * 3 / 4);
+    // The widest tiles are only for a row or two, which could not otherwise hide latency.
+    return std::min({sums / vectors, kRowLimit, kPortable ? 3 : vectors > 4 ? 2 : kMaxTileRows});
   }
 
   template <int kRows, int kVectors>
   static constexpr Kernel kKernel = OuterKernel<Math, Format, kRows, kVectors>::run;
+};
+
+template <bool kConjugate>
+struct PlanarTiles : OuterTiles<PlanarComplex<kConjugate>, Native> {
+  static constexpr int kMinWidth = kRegisters < 32 ? 2 : 4;
+  static constexpr int kMaxWidth = kMinWidth;
 };
 
 }  // namespace tilewright::cpu::TILEWRIGHT_TARGET

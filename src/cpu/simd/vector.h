@@ -9,6 +9,7 @@
 #include <cstdint>
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 #include "cpu/kernels.h"
 
@@ -17,9 +18,11 @@
 #ifdef TILEWRIGHT_COMPACT_KERNELS
 #define TILEWRIGHT_UNROLL
 #define TILEWRIGHT_INLINE inline
+#define TILEWRIGHT_LAMBDA HWY_ATTR
 #else
 #define TILEWRIGHT_UNROLL _Pragma("GCC unroll 32")
 #define TILEWRIGHT_INLINE [[gnu::always_inline]] inline
+#define TILEWRIGHT_LAMBDA HWY_ATTR __attribute__((always_inline))
 #endif
 
 HWY_BEFORE_NAMESPACE();
@@ -90,8 +93,11 @@ TILEWRIGHT_INLINE V multiply_add(V a, V b, V sum) {
   }
 }
 
-// Keeps the optimiser from giving each address that derives from `pointer` a register of its own.
-TILEWRIGHT_INLINE void pin(const char*& pointer) { asm("" : "+r"(pointer)); }
+// Keeps the optimiser from giving each address that derives from `value` a register of its own.
+template <typename T>
+TILEWRIGHT_INLINE void pin(T& value) {
+  asm("" : "+r"(value));
+}
 
 // The address need not belong to any object.
 TILEWRIGHT_INLINE void prefetch(const char* base, Index offset) {
@@ -116,37 +122,58 @@ TILEWRIGHT_INLINE hn::Vec<D> load_first(D d, const char* from, Index count) {
   }
 }
 
+struct StridedRows {
+  char* first;
+  Index stride;
+
+  TILEWRIGHT_INLINE char* next() {
+    pin(first);
+    return std::exchange(first, first + stride);
+  }
+};
+
+struct ListedRows {
+  char* const* list;
+
+  TILEWRIGHT_INLINE char* next() { return *list++; }
+};
+
 // Stores the first `count` lanes of each of kRows vectors. Without mask registers it goes by the
 // bits of `count`, since AVX2's masked store takes over ten cycles on AMD's processors.
-template <int kRows, typename V>
-TILEWRIGHT_INLINE void store_first(const V* rows, char* to, Index row_stride, Index count) {
+template <int kRows, typename V, typename Rows>
+TILEWRIGHT_INLINE void store_first(const V* vectors, Rows rows, Index offset, Index count) {
   using D = hn::DFromV<V>;
   using T = hn::TFromD<D>;
   constexpr int kCount = hn::MaxLanes(D());
-  if constexpr (kMasks) {
+  if (count == kCount) {
+    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) store(vectors[i], rows.next() + offset);
+  } else if constexpr (kMasks) {
     const auto mask = hn::FirstN(D(), count);
-    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i, to += row_stride) {
-      hn::BlendedStore(rows[i], mask, D(), reinterpret_cast<T*>(to));
+    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
+      hn::BlendedStore(vectors[i], mask, D(), reinterpret_cast<T*>(rows.next() + offset));
     }
-  } else if (count == kCount) {
-    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i, to += row_stride) store(rows[i], to);
   } else if constexpr (kCount > 1) {
     const hn::Half<D> half;
     hn::Vec<hn::Half<D>> rest[kRows];
-    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) rest[i] = hn::LowerHalf(half, rows[i]);
+    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) rest[i] = hn::LowerHalf(half, vectors[i]);
     if (count > kCount / 2) {
-      TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
-        store(rest[i], to + i * row_stride);
-        rest[i] = hn::UpperHalf(half, rows[i]);
-      }
-      to += kCount / 2 * sizeof(T);
+      store_first<kRows>(rest, rows, offset, kCount / 2);
+      TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) rest[i] = hn::UpperHalf(half, vectors[i]);
+      offset += kCount / 2 * sizeof(T);
       count -= kCount / 2;
     }
-    store_first<kRows>(rest, to, row_stride, count);
+    store_first<kRows>(rest, rows, offset, count);
   }
 }
 
-//
+// Interleaves the lanes of two vectors, within each 128-bit block.
+template <typename V>
+TILEWRIGHT_INLINE void zip(V& first, V& second) {
+  const V lower = hn::InterleaveLower(hn::DFromV<V>(), first, second);
+  second = hn::InterleaveUpper(hn::DFromV<V>(), first, second);
+  first = lower;
+}
+
 // Every 128-bit block of the result is the sum of all of them.
 template <typename V>
 TILEWRIGHT_INLINE V sum_of_blocks(V v) {
