@@ -21,7 +21,8 @@ std::unique_ptr<Table> open_cases(const Arguments& arguments) {
 }  // namespace
 
 CaseInput::CaseInput(const Arguments& arguments) : table(open_cases(arguments)), reader(*table) {
-  if (const std::string doubt = reader.doubt(*table); !doubt.empty()) tell("note: " + doubt);
+  table->on_note = tell_note;
+  for (const std::string& note : reader.notes(*table)) tell_note(note);
 }
 
 Chip chosen_chip(const Arguments& arguments) {
@@ -31,6 +32,8 @@ Chip chosen_chip(const Arguments& arguments) {
 void tell(std::string_view message) {
   std::fputs(fmt::format("tilewright: {}\n", message).c_str(), stderr);
 }
+
+void tell_note(std::string_view note) { tell(fmt::format("note: {}", note)); }
 
 bool conclude(const Arguments& arguments, Sheet& sheet, bool found, std::string_view summary) {
   sheet.finish(summary);

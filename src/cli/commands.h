@@ -29,6 +29,7 @@ Chip chosen_chip(const Arguments& arguments);
 
 // One line on standard error.
 void tell(std::string_view message);
+void tell_note(std::string_view note);
 
 // Ends the sheet with a summary. A finding that a file or a program receives is also told.
 bool conclude(const Arguments& arguments, Sheet& sheet, bool found, std::string_view summary);

@@ -57,6 +57,7 @@ bool check(const Arguments& arguments, OutputFile& output) {
   std::optional<CaseIndex> index;
   if (!arguments.cases.empty()) index.emplace(InputFile{arguments.cases, arguments.encoding});
   const auto table = open_plan_file({arguments.input, arguments.encoding});
+  table->on_note = tell_note;
   const PlanReader reader(*table, index ? &*index : nullptr);
 
   const bool only_violations = arguments.format == Format::table;
@@ -71,8 +72,8 @@ bool check(const Arguments& arguments, OutputFile& output) {
     const Case c = reader.read_case(row);
     if (const auto named = reader.chip_name(row); !named.empty() && named != chip.name) {
       std::call_once(told_of_chip, [&] {
-        tell(fmt::format("note: plans made for {} are being checked for {}; --chip chooses",
-                         quoted_excerpt(named), chip.name));
+        tell_note(fmt::format("plans made for {} are being checked for {}; --chip chooses",
+                              quoted_excerpt(named), chip.name));
       });
     }
     const Report report = assess(reader.read_plan(row, c, chip));

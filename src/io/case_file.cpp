@@ -44,6 +44,28 @@ constexpr std::array<CaseColumn, kColumnCount> kColumns = {{
     {"ldc", "The leading dimension of the output (tight)"},
 }};
 
+// What the vendor's operators and people's own lists call a column that the file otherwise lacks.
+// Ignoring these would plan another product than the one meant.
+constexpr auto kOtherNames = std::to_array<std::pair<Index, std::string_view>>({
+    {kId, "case_name"},
+    {kId, "用例"},
+    {kId, "用例名"},
+    {kBatch, "batch_size"},
+    {kBatch, "batch_count"},
+    {kBatch, "批次"},
+    {kBatch, "b"},
+    {kDType, "data_type"},
+    {kDType, "数据类型"},
+    {kTransA, "transpose_a"},
+    {kTransA, "transpose_x1"},
+    {kTransA, "adj_x1"},
+    {kTransB, "transpose_b"},
+    {kTransB, "transpose_x2"},
+    {kTransB, "adj_x2"},
+    {kBias, "has_bias"},
+    {kHf32, "enable_hf32"},
+});
+
 void check_operator(const Row& row, Column column) {
   const std::string_view op = row[column];
   for (const std::string_view name :
@@ -120,6 +142,11 @@ std::unique_ptr<Table> open_case_file(const InputFile& file) {
 
 CaseReader::CaseReader(Table& table) {
   for (const CaseColumn& column : kColumns) columns_.push_back(table.column(column.name));
+  for (const auto& [index, name] : kOtherNames) {
+    if (columns_[index] || (index == kBatch && (columns_[kBatchA] || columns_[kBatchB]))) continue;
+    if (name == "b" && table.column("a")) continue;  // Then the two describe the operands.
+    columns_[index] = table.column(name);
+  }
 }
 
 std::string CaseReader::id(const Row& row) const {
@@ -134,6 +161,9 @@ bool CaseReader::has_shape(const Row& row) const {
 // The problem is validated after each step, so that the cell just read is the one at fault.
 Case CaseReader::read(const Row& row) const {
   check_operator(row, columns_[kOp]);
+  if (!has_shape(row) && !row.table().source().empty()) {
+    row.reject("the row has no m, n or k; if it is a heading or a remark, start it with #");
+  }
   const auto side = [&](Index index) {
     const auto size = size_cell(row, columns_[index]);
     if (!size) row.reject(columns_[index], fmt::format("{} is required", kColumns[index].name));
@@ -196,6 +226,22 @@ void CaseReader::reject(const Row& row, const Error& error) const {
   const bool is_about_type =
       error.code() == ErrorCode::not_supported && !row[columns_[kDType]].empty();
   row.reject(is_about_type ? columns_[kDType] : Column{}, error.what());
+}
+
+std::vector<std::string> CaseReader::notes(const Table& table) const {
+  std::vector<std::string> renamed;
+  for (std::size_t i = 0; i < kColumnCount; ++i) {
+    if (!columns_[i]) continue;
+    const std::string& own = table.names()[columns_[i].index];
+    if (same_column_name(own, kColumns[i].name)) continue;
+    renamed.push_back(fmt::format("{} as {}", quoted_excerpt(own), kColumns[i].name));
+  }
+  std::vector<std::string> notes;
+  if (!renamed.empty()) {
+    notes.push_back(fmt::format("{}: reading {}", table.source(), fmt::join(renamed, ", ")));
+  }
+  if (std::string text = doubt(table); !text.empty()) notes.push_back(std::move(text));
+  return notes;
 }
 
 std::string CaseReader::doubt(const Table& table) const {

@@ -46,11 +46,12 @@ class CaseReader {
     }
   }
 
-  // A warning if the batch or the type takes its default while the file has columns that nothing
-  // reads, since one of those may be a misspelling. Otherwise empty.
-  std::string doubt(const Table& table) const;
+  // What a person should know of how the header was read: columns found under another name, and
+  // ignored ones that may be a misspelling of the batch or the type.
+  std::vector<std::string> notes(const Table& table) const;
 
  private:
+  std::string doubt(const Table& table) const;
   [[noreturn]] void reject(const Row& row, const Error& error) const;
   void read_batch(const Row& row, Problem& problem) const;
   void read_types(const Row& row, Problem& problem) const;

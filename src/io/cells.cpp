@@ -65,7 +65,8 @@ std::int64_t whole_number(const Row& row, Column column, std::string_view text,
   std::string spelled = in_ascii(text);
   const std::size_t first_mark = spelled.find_first_of(",.");
   if (first_mark != kNowhere && is_grouped(spelled, spelled[first_mark])) {
-    if (spelled.substr(first_mark + 1) == "000") {
+    const bool may_be_decimal = spelled[first_mark] == '.' || !row.table().is_comma_separated();
+    if (may_be_decimal && spelled.substr(first_mark + 1) == "000") {
       row.reject(column, fmt::format("this could mean {0} or {0}000; write one of those",
                                      spelled.substr(0, first_mark)));
     }
@@ -87,6 +88,18 @@ std::int64_t within_limit(const Row& row, Column column, std::int64_t size) {
     row.reject(column, fmt::format("must be from 0 to the limit of {}", kMaxSide));
   }
   return size;
+}
+
+// A shape as Python prints it: "[2, 3]" or "(2, 3)". "(2)" may be an accountant's -2.
+bool is_bracketed(std::string_view text) {
+  return (text.starts_with('[') && text.ends_with(']')) ||
+         (text.starts_with('(') && text.ends_with(')') && text.find(',') != kNowhere);
+}
+
+std::string axes_of_list(std::string_view list) {
+  std::string axes(list.substr(1, list.size() - (list.ends_with(",)") ? 3 : 2)));
+  std::ranges::replace(axes, ',', 'x');
+  return axes;
 }
 
 std::optional<std::complex<double>> parse_complex(std::string_view text) {
@@ -121,6 +134,12 @@ std::optional<bool> parse_flag(std::string_view text) {
 
 }  // namespace
 
+bool looks_like_number(std::string_view cell) {
+  const std::string text = in_ascii(cell);
+  return text.find_first_of(kDigits) != kNowhere &&
+         text.find_first_not_of("0123456789+-.,eE ") == kNowhere;
+}
+
 std::optional<std::int64_t> integer_cell(const Row& row, Column column) {
   if (row[column].empty()) return std::nullopt;
   return whole_number(row, column, row[column], "must be a whole number");
@@ -138,6 +157,7 @@ std::optional<BatchAxes> axes_cell(const Row& row, Column column) {
     return within_limit(row, column, *count);
   }
   std::string text = in_ascii(row[column]);
+  if (is_bracketed(text)) text = axes_of_list(text);
   for (const std::string_view times : {"X", "*", " x", "x "}) text = replaced(text, times, "x");
   // "2,128" and "2 128" could be two axes, but "2,048" could not.
   if (const std::size_t gap = text.find_first_of(", "); gap != kNowhere && text[gap + 1] != '0') {
@@ -189,8 +209,10 @@ std::optional<DType> dtype_cell(const Row& row, Column column) {
   const auto type = parse_dtype(row[column]);
   if (!type) {
     std::string names;
-    for (const DType known : kDTypes) names += fmt::format(", {}", name_of(known));
-    row.reject(column, "must be one of" + names.substr(1));
+    for (const DType known : kDTypes) {
+      if (known != DType::int32) names += fmt::format(" {},", name_of(known));
+    }
+    row.reject(column, fmt::format("must be one of{} or for an output int32", names));
   }
   return type;
 }

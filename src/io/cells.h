@@ -11,6 +11,9 @@
 
 namespace tilewright {
 
+// Digits with only signs, marks and an exponent among them, whether or not they would be accepted.
+bool looks_like_number(std::string_view cell);
+
 // Such as 4096, 4096.0, 4.096e3 or 4,096.
 std::optional<std::int64_t> integer_cell(const Row& row, Column column);
 

@@ -4,9 +4,11 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "core/fail.h"
 #include "core/text.h"
+#include "io/cells.h"
 #include "io/display.h"
 
 namespace tilewright {
@@ -65,15 +67,36 @@ bool has_letter_or_digit(std::string_view text) {
   });
 }
 
+// A spreadsheet's label for a sum, with nothing but numbers beside it.
+bool is_total(const Row& row) {
+  std::size_t first = 0;
+  while (first < row.size() && row[{first}].empty()) ++first;
+  std::string_view label = row[{first}];
+  for (const std::string_view colon : {":", "："}) {
+    if (label.ends_with(colon)) label.remove_suffix(colon.size());
+  }
+  constexpr auto kLabels = std::to_array<std::string_view>(
+      {"total", "totals", "subtotal", "grand total", "合计", "总计", "小计", "汇总"});
+  if (std::ranges::none_of(kLabels, [&](auto own) { return equal_ignoring_case(own, label); })) {
+    return false;
+  }
+  for (std::size_t i = first + 1; i < row.size(); ++i) {
+    if (has_letter_or_digit(row[{i}]) && !looks_like_number(row[{i}])) return false;
+  }
+  return true;
+}
+
 class CsvTable final : public Table {
  public:
   CsvTable(TextInput input, const std::vector<std::string_view>& required)
       : input_(std::move(input)) {
     source_ = input_.name();
     find_header(required);
+    for (const std::string_view name : required) required_.push_back(Table::column(name));
   }
 
   std::optional<double> fraction_read() const override { return input_.fraction_read(); }
+  bool is_comma_separated() const override { return separator_ == ','; }
 
  private:
   void find_header(const std::vector<std::string_view>& required) {
@@ -130,8 +153,21 @@ class CsvTable final : public Table {
     }
   }
 
+  // An id may start with '#' too, but then the row has numbers where they are required, or a
+  // spreadsheet's error such as #N/A.
+  bool is_comment(const Row& row) const {
+    const auto has_value = [&](Column column) {
+      return looks_like_number(row[column]) || (column.index > 0 && row[column].starts_with('#'));
+    };
+    return row[{0}].starts_with('#') && std::ranges::none_of(required_, has_value);
+  }
+
   bool is_data(const Row& row) const {
-    if (row[{0}].starts_with('#') && row.size() < names_.size()) return false;
+    if (is_comment(row)) return false;
+    if (is_total(row)) {
+      on_note(fmt::format("{}, line {}: passing over a row of totals", source_, row.line()));
+      return false;
+    }
     bool has_text = false;
     bool is_header = true;
     for (std::size_t i = 0; i < row.size() && (is_header || !has_text); ++i) {
@@ -158,6 +194,7 @@ class CsvTable final : public Table {
   TextInput input_;
   Splitter splitter_;
   char separator_ = ',';
+  std::vector<Column> required_;
   std::string line_;
   std::int64_t line_number_ = 0;
 };

@@ -13,6 +13,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
@@ -53,6 +54,7 @@ class Row {
   // The row's place among the rows, and its first line in the file, both from 1.
   std::int64_t number() const { return number_; }
   std::int64_t line() const { return line_; }
+  const Table& table() const { return *table_; }
 
   // Throw RowError, naming the file and line and, if given, the column and its value.
   [[noreturn]] void reject(std::string_view reason) const;
@@ -87,6 +89,11 @@ class Table {
   // As the file spells them.
   const std::vector<std::string>& names() const { return names_; }
   virtual std::optional<double> fraction_read() const { return std::nullopt; }
+  // Where numbers have a decimal comma, files have another separator.
+  virtual bool is_comma_separated() const { return false; }
+
+  // Is told of each row that holds numbers but is passed over.
+  std::function<void(std::string_view)> on_note = [](std::string_view) {};
 
  protected:
   virtual bool read(Row& row) = 0;
@@ -100,7 +107,7 @@ class Table {
 
 // Reads CSV, or JSON objects if the text starts like them. The header of a CSV file is the first
 // line that has all the `required` columns when split at commas, semicolons or tabs. Rows with no
-// letter or digit, repeats of the header, and short rows that start with '#' are passed over.
+// letter or digit, repeats of the header, comments and totals are passed over.
 std::unique_ptr<Table> open_table(const InputFile& file,
                                   const std::vector<std::string_view>& required);
 

@@ -76,8 +76,8 @@ bool TextInput::refill() {
     decode();
     if (undecoded_.size() == held + got) {
       fail(ErrorCode::invalid_argument,
-           "{}, line {}: byte 0x{:02X} is not {} text; name the file's encoding with --encoding, "
-           "such as --encoding GBK or --encoding UTF-16",
+           "{}, line {}: byte 0x{:02X} is not {} text; save the file as CSV, or name its encoding "
+           "with --encoding, such as --encoding GBK or --encoding UTF-16",
            name_, line_, static_cast<unsigned char>(undecoded_[0]), encoding_);
     }
     unify_line_endings();

@@ -73,6 +73,13 @@ TEST_F(Cli, FlagsStandardInputAndFilesAgree) {
   }
 }
 
+TEST_F(Cli, SaysWhatItPassesOverOrReadsUnderAnotherName) {
+  write("c.csv", "case_id,B,m,n,k\nx,8,4,5,6\nTotal,8,4,5,6\n");
+  ASSERT_EQ(shell("tilewright plan c.csv --format csv"), 0);
+  EXPECT_THAT(column("batch_a"), ElementsAre("8"));
+  EXPECT_THAT(err(), AllOf(HasSubstr("\"B\" as batch"), HasSubstr("line 3: passing over")));
+}
+
 TEST_F(Cli, CheckReadsItsOwnFilesBackUnchanged) {
   ASSERT_EQ(shell("tilewright plan \"$CASES\" -o p.csv && tilewright plan \"$CASES\" -o p.json"),
             0);

@@ -10,7 +10,9 @@ namespace tilewright {
 namespace {
 
 using testing::AllOf;
+using testing::ElementsAre;
 using testing::HasSubstr;
+using testing::IsEmpty;
 using testing::StartsWith;
 using testing::ThrowsMessage;
 
@@ -25,6 +27,43 @@ Case case_with(Flags cells) {
   Row row;
   table->next(row);
   return reader.read(row);
+}
+
+Case first_case_of(std::string_view text) {
+  const Scratch scratch;
+  const auto table = open_case_file({scratch.write("c.csv", text)});
+  const CaseReader reader(*table);
+  Row row;
+  table->next(row);
+  return reader.read(row);
+}
+
+TEST(CaseFile, ColumnsGoByTheirOtherNames) {
+  const Case expected =
+      first_case_of("case_id,batch,m,n,k,dtype,trans_a,trans_b,bias,hf32\nx,8,4,5,6,fp32,1,1,1,1");
+  for (const std::string header :
+       {"用例,批次,M,N,K,数据类型,adj_x1,adj_x2,has_bias,enable_hf32",
+        "Case Name,B,M,N,K,Data Type,transposeA,transposeB,bias,hf32",
+        "case_id,batchCount,m,n,k,dtype,transpose_x1,transpose_x2,bias,hf32"}) {
+    EXPECT_EQ(first_case_of(header + "\nx,8,4,5,6,fp32,1,1,1,1"), expected) << header;
+  }
+}
+
+TEST(CaseFile, AnotherNameNeverOverridesAColumnOrMistakesAnOperand) {
+  EXPECT_EQ(first_case_of("batch_size,batch,m,n,k\n2,3,4,5,6").problem.batch(), 3);
+  EXPECT_EQ(first_case_of("B,batch_a,m,n,k\n2,3,4,5,6").problem.batch_b, 1);
+  EXPECT_EQ(first_case_of("A,B,m,n,k\n4x6,6x5,4,5,6").problem.batch(), 1);
+}
+
+TEST(CaseFile, ACommaMarksThousandsWhereItAlsoPartsCells) {
+  EXPECT_EQ(first_case_of("m,n,k\n1,\"32,000\",1").problem.n, 32000);
+  EXPECT_THAT([] { first_case_of("m;n;k\n1;32,000;1"); },
+              ThrowsMessage<Error>(HasSubstr("could mean 32 or 32000")));
+}
+
+TEST(CaseFile, ARowWithoutSizesIsRefusedWithAWayOut) {
+  EXPECT_THAT([] { first_case_of("case_id,m,n,k\nPrefill,,,"); },
+              ThrowsMessage<Error>(AllOf(HasSubstr("line 2"), HasSubstr("start it with #"))));
 }
 
 TEST(CaseFile, EmptyCellsTakeTheDefaults) {
@@ -42,13 +81,15 @@ TEST(CaseFile, SizesAsSpreadsheetsWriteThem) {
 }
 
 TEST(CaseFile, BatchesBroadcast) {
-  for (const char* text : {"2x3x1", "2X3X1", "2 x 3 x 1", "2*3*1", "2×3×1", "1x2x3x1"}) {
+  for (const char* text :
+       {"2x3x1", "2X3X1", "2 x 3 x 1", "2*3*1", "2×3×1", "1x2x3x1", "[2, 3, 1]", "(2,3,1)"}) {
     EXPECT_EQ(case_with({{"batch_a", text}, {"batch_b", "4"}}).problem.batch(),
               BatchAxes({2, 3, 4}));
   }
   const Problem problem = case_with({{"batch", "8.0"}, {"batch_b", "1"}}).problem;
   EXPECT_EQ(problem.batch_a, 8);
   EXPECT_EQ(problem.batch_b, 1);
+  EXPECT_EQ(case_with({{"batch", "(8,)"}}).problem.batch_a, 8);
 }
 
 TEST(CaseFile, Scalars) {
@@ -100,6 +141,8 @@ TEST(CaseFile, ABadValueIsNamedWithItsColumnAndItsCause) {
       {{{"k", "99999999999999999999"}}, "limit"},
       {{{"batch", "2x"}}, "2x3x1"},
       {{{"batch", "2,128"}}, "2x3x1"},
+      {{{"batch", "(8)"}}, "2x3x1"},
+      {{{"batch", "[]"}}, "2x3x1"},
       {{{"batch", "1x2x3x4x5"}}, "4 axes"},
       {{{"batch", "65536x65536x65536x65536"}}, "2147483647"},
       {{{"batch_a", "2"}, {"batch_b", "3"}}, "do not broadcast"},
@@ -129,13 +172,15 @@ TEST(CaseFile, ABadValueIsNamedWithItsColumnAndItsCause) {
 
 TEST(CaseFile, WarnsOfAColumnThatMayBeMisspelled) {
   const Scratch scratch;
-  const auto doubt = [&](std::string_view header) {
+  const auto notes = [&](std::string_view header) {
     const auto table = open_case_file({scratch.write("c.csv", header)});
-    return CaseReader(*table).doubt(*table);
+    return CaseReader(*table).notes(*table);
   };
-  EXPECT_THAT(doubt("B,m,n,k,dtype"), AllOf(HasSubstr("no batch column"), HasSubstr("\"B\"")));
-  EXPECT_EQ(doubt("m,n,k"), "");
-  EXPECT_EQ(doubt("batch,m,n,k,dtype,remark"), "");
+  EXPECT_THAT(notes("bacth,m,n,k,dtype"),
+              ElementsAre(AllOf(HasSubstr("no batch column"), HasSubstr("\"bacth\""))));
+  EXPECT_THAT(notes("B,m,n,k,dtype"), ElementsAre(HasSubstr("reading \"B\" as batch")));
+  EXPECT_THAT(notes("m,n,k"), IsEmpty());
+  EXPECT_THAT(notes("Batch,m,n,k,dtype,remark"), IsEmpty());
 }
 
 TEST(CaseFile, RandomCellsAreRefusedOrSurviveARoundTrip) {

@@ -47,6 +47,8 @@ TEST(Table, ReadsFilesAsPeopleSaveThem) {
           " Case ID , M,N\u00A0\n\u3000注意 , 1 ,\" 2\"\n\"b\",3, \n",
           "[draft] \"Shapes, m by n\n\ncase_id,m,n\n,,\n注意,1,2\n  \n|\n--,--,--\nb,3,\n\n",
           "n,other,m,case_id,\n2,5\" disk,1,注意,\n,\"x\ny\",3,b,,\n",
+          "case_id,m,n\n# Small,,\n注意,1,2\n# a, b, 2 more, d\nb,3,\n",
+          "case_id,m,n\n注意,1,2\n小计：,1,\nb,3,\nTotal,\"4,000\",2.0E+00\n,合计,-\n",
           "case_id,m,n\n# first, small\n注意,1,2\ncase_id,m,n\nb,3,\n",
           R"([{"case_id": "注意", "m": 1, "N": "2", "x": [{"m": 9}]}, {"m": 3, "case_id": "b", "n": null}])",
           "{\"case_id\": \"\\u6ce8意\", \"m\": 1, \"n\": 2}\n{\"case_id\": \"b\", \"m\": 3}\n",
@@ -57,6 +59,12 @@ TEST(Table, ReadsFilesAsPeopleSaveThem) {
 
 TEST(Table, KeepsIdsThatOnlyLookLikeCommentsOrFormulas) {
   EXPECT_EQ(rows_of("case_id,m,n\n#1,1,2\n'=A1,3,4\n'tis,5,6\n"), "#1|1|2;=A1|3|4;'tis|5|6;");
+  EXPECT_EQ(rows_of("case_id,m,n,bias\n#1,1,2\n#2,3\n"), "#1|1|2;#2|3|;");
+  EXPECT_EQ(rows_of("case_id,m,n\n#1,１,２\n#N/A,#N/A,#N/A\n"), "#1|１|２;#N/A|#N/A|#N/A;");
+}
+
+TEST(Table, KeepsACaseThatOnlyLooksLikeATotal) {
+  EXPECT_EQ(rows_of("case_id,m,n,dtype\ntotal,1,2,fp16\ntotal_k,3,4\n"), "total|1|2;total_k|3|4;");
 }
 
 TEST(Table, DecodesTheEncodingThatItIsTold) {
