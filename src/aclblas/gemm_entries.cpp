@@ -83,24 +83,15 @@ aclblasStatus_t gemm_strided_ex(const GemmCall& call) {
 }  // namespace
 
 // Flattened, so that an entry's fixed types fold away and its GemmCall need never be in memory.
+// clang-format off
 
 [[gnu::flatten]] aclblasStatus_t aclblasSgemm(aclblasHandle_t handle, aclblasOperation_t transa,
                                               aclblasOperation_t transb, int m, int n, int k,
                                               const float* alpha, const float* A, int lda,
                                               const float* B, int ldb, const float* beta, float* C,
                                               int ldc) {
-  return gemm({__func__,
-               handle,
-               transa,
-               transb,
-               m,
-               n,
-               k,
-               alpha,
-               {A, ACL_FLOAT, lda},
-               {B, ACL_FLOAT, ldb},
-               beta,
-               {C, ACL_FLOAT, ldc}});
+  return gemm({__func__, handle, transa, transb, m, n, k, alpha, {A, ACL_FLOAT, lda},
+               {B, ACL_FLOAT, ldb}, beta, {C, ACL_FLOAT, ldc}});
 }
 
 [[gnu::flatten]] aclblasStatus_t aclblasCgemm(aclblasHandle_t handle, aclblasOperation_t transa,
@@ -109,18 +100,8 @@ aclblasStatus_t gemm_strided_ex(const GemmCall& call) {
                                               int lda, const aclblasComplex* B, int ldb,
                                               const aclblasComplex* beta, aclblasComplex* C,
                                               int ldc) {
-  return gemm({__func__,
-               handle,
-               transa,
-               transb,
-               m,
-               n,
-               k,
-               alpha,
-               {A, ACL_COMPLEX64, lda},
-               {B, ACL_COMPLEX64, ldb},
-               beta,
-               {C, ACL_COMPLEX64, ldc}});
+  return gemm({__func__, handle, transa, transb, m, n, k, alpha, {A, ACL_COMPLEX64, lda},
+               {B, ACL_COMPLEX64, ldb}, beta, {C, ACL_COMPLEX64, ldc}});
 }
 
 [[gnu::flatten]] aclblasStatus_t aclblasSgemmEx(aclblasHandle_t handle, aclblasOperation_t transa,
@@ -128,21 +109,8 @@ aclblasStatus_t gemm_strided_ex(const GemmCall& call) {
                                                 const float* alpha, const float* A, int lda,
                                                 const float* B, int ldb, const float* beta,
                                                 float* C, int ldc, aclblasGemmAlgo_t algo) {
-  return sgemm_ex({__func__,
-                   handle,
-                   transa,
-                   transb,
-                   m,
-                   n,
-                   k,
-                   alpha,
-                   {A, ACL_FLOAT, lda},
-                   {B, ACL_FLOAT, ldb},
-                   beta,
-                   {C, ACL_FLOAT, ldc},
-                   1,
-                   ACLBLAS_COMPUTE_32F,
-                   algo});
+  return sgemm_ex({__func__, handle, transa, transb, m, n, k, alpha, {A, ACL_FLOAT, lda},
+                   {B, ACL_FLOAT, ldb}, beta, {C, ACL_FLOAT, ldc}, 1, ACLBLAS_COMPUTE_32F, algo});
 }
 
 [[gnu::flatten]] aclblasStatus_t aclblasGemmEx(aclblasHandle_t handle, aclblasOperation_t transa,
@@ -152,40 +120,16 @@ aclblasStatus_t gemm_strided_ex(const GemmCall& call) {
                                                const void* beta, void* C, aclDataType Ctype,
                                                int ldc, aclblasComputeType_t computeType,
                                                aclblasGemmAlgo_t algo) {
-  return gemm_ex({__func__,
-                  handle,
-                  transa,
-                  transb,
-                  m,
-                  n,
-                  k,
-                  alpha,
-                  {A, Atype, lda},
-                  {B, Btype, ldb},
-                  beta,
-                  {C, Ctype, ldc},
-                  1,
-                  computeType,
-                  algo});
+  return gemm_ex({__func__, handle, transa, transb, m, n, k, alpha, {A, Atype, lda},
+                  {B, Btype, ldb}, beta, {C, Ctype, ldc}, 1, computeType, algo});
 }
 
 [[gnu::flatten]] aclblasStatus_t aclblasSgemmBatched(
     aclblasHandle_t handle, aclblasOperation_t transa, aclblasOperation_t transb, int m, int n,
     int k, const float* alpha, const float* const Aarray[], int lda, const float* const Barray[],
     int ldb, const float* beta, float* const Carray[], int ldc, int batchCount) {
-  return gemm_batched({__func__,
-                       handle,
-                       transa,
-                       transb,
-                       m,
-                       n,
-                       k,
-                       alpha,
-                       {Aarray, ACL_FLOAT, lda},
-                       {Barray, ACL_FLOAT, ldb},
-                       beta,
-                       {Carray, ACL_FLOAT, ldc},
-                       batchCount});
+  return gemm_batched({__func__, handle, transa, transb, m, n, k, alpha, {Aarray, ACL_FLOAT, lda},
+                       {Barray, ACL_FLOAT, ldb}, beta, {Carray, ACL_FLOAT, ldc}, batchCount});
 }
 
 [[gnu::flatten]] aclblasStatus_t aclblasCgemmBatched(
@@ -193,19 +137,9 @@ aclblasStatus_t gemm_strided_ex(const GemmCall& call) {
     int k, const aclblasComplex* alpha, const aclblasComplex* const Aarray[], int lda,
     const aclblasComplex* const Barray[], int ldb, const aclblasComplex* beta,
     aclblasComplex* const Carray[], int ldc, int batchCount) {
-  return gemm_batched({__func__,
-                       handle,
-                       transa,
-                       transb,
-                       m,
-                       n,
-                       k,
-                       alpha,
-                       {Aarray, ACL_COMPLEX64, lda},
-                       {Barray, ACL_COMPLEX64, ldb},
-                       beta,
-                       {Carray, ACL_COMPLEX64, ldc},
-                       batchCount});
+  return gemm_batched({__func__, handle, transa, transb, m, n, k, alpha,
+                       {Aarray, ACL_COMPLEX64, lda}, {Barray, ACL_COMPLEX64, ldb}, beta,
+                       {Carray, ACL_COMPLEX64, ldc}, batchCount});
 }
 
 [[gnu::flatten]] aclblasStatus_t aclblasGemmBatchedEx(
@@ -214,20 +148,8 @@ aclblasStatus_t gemm_strided_ex(const GemmCall& call) {
     const void* const Barray[], aclDataType Btype, int ldb, const void* beta, void* const Carray[],
     aclDataType Ctype, int ldc, int batchCount, aclblasComputeType_t computeType,
     aclblasGemmAlgo_t algo) {
-  return gemm_batched_ex({__func__,
-                          handle,
-                          transa,
-                          transb,
-                          m,
-                          n,
-                          k,
-                          alpha,
-                          {Aarray, Atype, lda},
-                          {Barray, Btype, ldb},
-                          beta,
-                          {Carray, Ctype, ldc},
-                          batchCount,
-                          computeType,
+  return gemm_batched_ex({__func__, handle, transa, transb, m, n, k, alpha, {Aarray, Atype, lda},
+                          {Barray, Btype, ldb}, beta, {Carray, Ctype, ldc}, batchCount, computeType,
                           algo});
 }
 
@@ -235,19 +157,9 @@ aclblasStatus_t gemm_strided_ex(const GemmCall& call) {
     aclblasHandle_t handle, aclblasOperation_t transa, aclblasOperation_t transb, int m, int n,
     int k, const float* alpha, const float* A, int lda, int64_t strideA, const float* B, int ldb,
     int64_t strideB, const float* beta, float* C, int ldc, int64_t strideC, int batchCount) {
-  return gemm_strided({__func__,
-                       handle,
-                       transa,
-                       transb,
-                       m,
-                       n,
-                       k,
-                       alpha,
-                       {A, ACL_FLOAT, lda, strideA},
-                       {B, ACL_FLOAT, ldb, strideB},
-                       beta,
-                       {C, ACL_FLOAT, ldc, strideC},
-                       batchCount});
+  return gemm_strided({__func__, handle, transa, transb, m, n, k, alpha,
+                       {A, ACL_FLOAT, lda, strideA}, {B, ACL_FLOAT, ldb, strideB}, beta,
+                       {C, ACL_FLOAT, ldc, strideC}, batchCount});
 }
 
 [[gnu::flatten]] aclblasStatus_t aclblasCgemmStridedBatched(
@@ -255,19 +167,9 @@ aclblasStatus_t gemm_strided_ex(const GemmCall& call) {
     int k, const aclblasComplex* alpha, const aclblasComplex* A, int lda, int64_t strideA,
     const aclblasComplex* B, int ldb, int64_t strideB, const aclblasComplex* beta,
     aclblasComplex* C, int ldc, int64_t strideC, int batchCount) {
-  return gemm_strided({__func__,
-                       handle,
-                       transa,
-                       transb,
-                       m,
-                       n,
-                       k,
-                       alpha,
-                       {A, ACL_COMPLEX64, lda, strideA},
-                       {B, ACL_COMPLEX64, ldb, strideB},
-                       beta,
-                       {C, ACL_COMPLEX64, ldc, strideC},
-                       batchCount});
+  return gemm_strided({__func__, handle, transa, transb, m, n, k, alpha,
+                       {A, ACL_COMPLEX64, lda, strideA}, {B, ACL_COMPLEX64, ldb, strideB}, beta,
+                       {C, ACL_COMPLEX64, ldc, strideC}, batchCount});
 }
 
 [[gnu::flatten]] aclblasStatus_t aclblasGemmStridedBatchedEx(
@@ -276,19 +178,8 @@ aclblasStatus_t gemm_strided_ex(const GemmCall& call) {
     const void* B, aclDataType Btype, int ldb, int64_t strideB, const void* beta, void* C,
     aclDataType Ctype, int ldc, int64_t strideC, int batchCount, aclblasComputeType_t computeType,
     aclblasGemmAlgo_t algo) {
-  return gemm_strided_ex({__func__,
-                          handle,
-                          transa,
-                          transb,
-                          m,
-                          n,
-                          k,
-                          alpha,
-                          {A, Atype, lda, strideA},
-                          {B, Btype, ldb, strideB},
-                          beta,
-                          {C, Ctype, ldc, strideC},
-                          batchCount,
-                          computeType,
-                          algo});
+  return gemm_strided_ex({__func__, handle, transa, transb, m, n, k, alpha,
+                          {A, Atype, lda, strideA}, {B, Btype, ldb, strideB}, beta,
+                          {C, Ctype, ldc, strideC}, batchCount, computeType, algo});
 }
+// clang-format on

@@ -3,13 +3,13 @@
 #include <ini.h>
 
 #include <algorithm>
-#include <charconv>
 #include <map>
 #include <optional>
 
 #include "chip/builtin.h"
 #include "chip/figures.h"
 #include "core/fail.h"
+#include "core/parse_number.h"
 
 namespace tilewright {
 namespace {
@@ -64,14 +64,12 @@ class PlatformFile {
   template <typename T = std::int64_t>
   T number(const std::string& key) const {
     const std::string& digits = text(key);
-    const char* end = digits.data() + digits.size();
-    T value = 0;
-    const auto [stop, error] = std::from_chars(digits.data(), end, value);
-    if (error != std::errc() || stop != end || value < 0) {
+    const std::optional<T> value = parse_number<T>(digits);
+    if (!value || *value < 0) {
       fail(ErrorCode::invalid_argument, "{}: {} is '{}', but must be a {}number of 0 or more",
            source_, key, digits, std::is_integral_v<T> ? "whole " : "");
     }
-    return value;
+    return *value;
   }
 
   const Architecture& architecture() const {

@@ -4,10 +4,10 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cmath>
 #include <string>
 
+#include "core/parse_number.h"
 #include "core/text.h"
 #include "io/display.h"
 
@@ -16,15 +16,6 @@ namespace {
 
 constexpr auto kNowhere = std::string_view::npos;
 constexpr std::string_view kDigits = "0123456789";
-
-template <typename Number>
-std::optional<Number> parse_all(std::string_view text) {
-  if (text.starts_with('+') && !text.starts_with("+-")) text.remove_prefix(1);
-  Number value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc{} || end != text.data() + text.size()) return std::nullopt;
-  return value;
-}
 
 std::string replaced(std::string text, std::string_view from, std::string_view to) {
   for (std::size_t at = 0; (at = text.find(from, at)) != kNowhere; at += to.size()) {
@@ -60,7 +51,7 @@ bool is_grouped(std::string_view text, char mark) {
 // `text` is the cell or a part of it.
 std::int64_t whole_number(const Row& row, Column column, std::string_view text,
                           std::string_view expected) {
-  if (const auto plain = parse_all<std::int64_t>(text)) return *plain;
+  if (const auto plain = parse_number<std::int64_t>(text)) return *plain;
 
   std::string spelled = in_ascii(text);
   const std::size_t first_mark = spelled.find_first_of(",.");
@@ -77,7 +68,7 @@ std::int64_t whole_number(const Row& row, Column column, std::string_view text,
   for (const char mark : {',', ' '}) {
     if (is_grouped(spelled, mark)) std::erase(spelled, mark);
   }
-  const auto value = parse_all<double>(replaced(spelled, ",", "."));
+  const auto value = parse_number<double>(replaced(spelled, ",", "."));
   if (!value || *value != std::floor(*value)) row.reject(column, expected);
   if (std::abs(*value) >= 0x1p53) row.reject(column, "this is past the limit");
   return static_cast<std::int64_t>(*value);
@@ -106,7 +97,7 @@ std::optional<std::complex<double>> parse_complex(std::string_view text) {
   // Python's brackets. Around a real number, they may be an accountant's minus sign.
   if (text.starts_with('(') && text.ends_with("j)")) text = text.substr(1, text.size() - 2);
   if (text.empty() || std::string_view("ijIJ").find(text.back()) == kNowhere) {
-    return parse_all<double>(text);
+    return parse_number<double>(text);
   }
   text.remove_suffix(1);
   std::size_t sign = text.find_last_of("+-");
@@ -116,8 +107,8 @@ std::optional<std::complex<double>> parse_complex(std::string_view text) {
   if (sign == kNowhere) sign = 0;
   std::string factor(text.substr(sign));
   if (factor.empty() || factor == "+" || factor == "-") factor += '1';
-  const auto real = sign == 0 ? 0.0 : parse_all<double>(text.substr(0, sign));
-  const auto imaginary = parse_all<double>(factor);
+  const auto real = sign == 0 ? 0.0 : parse_number<double>(text.substr(0, sign));
+  const auto imaginary = parse_number<double>(factor);
   if (!real || !imaginary) return std::nullopt;
   return std::complex(*real, *imaginary);
 }
@@ -153,7 +144,7 @@ std::optional<std::int64_t> size_cell(const Row& row, Column column) {
 std::optional<BatchAxes> axes_cell(const Row& row, Column column) {
   constexpr std::string_view kExpected = "must be a count, or axes such as 2x3x1";
   if (row[column].empty()) return std::nullopt;
-  if (const auto count = parse_all<std::int64_t>(row[column])) {
+  if (const auto count = parse_number<std::int64_t>(row[column])) {
     return within_limit(row, column, *count);
   }
   std::string text = in_ascii(row[column]);

@@ -22,10 +22,10 @@ void on_all_cores(std::int64_t tasks, double work, const Body& body) {
   const auto take_tasks = [&] {
     for (std::int64_t task = next++; task < tasks; task = next++) body(task);
   };
-  std::vector<std::future<void>> helpers;
-  for (int i = 2; i <= threads; ++i) helpers.push_back(std::async(std::launch::async, take_tasks));
+  std::vector<std::future<void>> others;
+  for (int i = 2; i <= threads; ++i) others.push_back(std::async(std::launch::async, take_tasks));
   take_tasks();
-  for (std::future<void>& helper : helpers) helper.get();
+  for (std::future<void>& other : others) other.get();
 }
 
 }  // namespace tilewright::conformance

@@ -3,11 +3,11 @@
 #include <algorithm>
 #include <array>
 #include <cfloat>
-#include <charconv>
 #include <cmath>
 #include <random>
 #include <string>
 
+#include "core/parse_number.h"
 #include "core/text.h"
 
 namespace tilewright::conformance {
@@ -19,17 +19,14 @@ constexpr float kGaussCutoff = 4;  // In standard deviations.
 constexpr float kMaxInteger = 1 << 24;
 
 // A leading N is a minus sign, in the exponent too, and a leading P a plus sign.
-std::optional<float> parse_number(std::string_view word) {
+std::optional<float> parse_fill_value(std::string_view word) {
   if (equal_ignoring_case(word, "NAN")) return NAN;
   if (!word.empty() && ascii_lower(word[0]) == 'p') word.remove_prefix(1);
   std::string text(word);
   for (std::size_t i = 0; i < text.size(); ++i) {
     if (ascii_lower(text[i]) == 'n' && (i == 0 || ascii_lower(text[i - 1]) == 'e')) text[i] = '-';
   }
-  float value = 0;
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
+  return parse_number<float>(text);
 }
 
 // Removes the next word from `text`, and returns it.
@@ -81,7 +78,7 @@ std::optional<Fill> parse_fill(std::string_view text) {
   }
   for (float* value : {&fill.first, &fill.second}) {
     if (text.empty()) break;
-    const std::optional<float> number = parse_number(take_word(text));
+    const std::optional<float> number = parse_fill_value(take_word(text));
     if (!number) return std::nullopt;
     *value = fill.second = *number;
   }

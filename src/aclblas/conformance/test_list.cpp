@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <functional>
 #include <utility>
 
+#include "core/parse_number.h"
 #include "core/text.h"
 #include "io/cells.h"
 
@@ -22,22 +22,18 @@ constexpr auto kAlgos = std::to_array<std::string_view>(
     {"DEFAULT", "ALGO0", "ALGO1", "ALGO2", "ALGO3", "ALGO4", "ALGO5", "ALGO6", "ALGO7"});
 constexpr auto kOperations = std::to_array<std::string_view>({"N", "T", "C"});
 
-template <typename T>
-std::optional<T> parse_number(std::string_view text) {
-  while (text.starts_with(' ') || text.starts_with('+')) text.remove_prefix(1);
+std::optional<double> parse_part(std::string_view text) {
+  while (text.starts_with(' ')) text.remove_prefix(1);
   while (text.ends_with(' ')) text.remove_suffix(1);
-  T value{};
-  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
-  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
-  return value;
+  return parse_number<double>(text);
 }
 
 // Unlike a case file's scalars, these may be infinite or NaN.
 std::optional<std::complex<double>> parse_scalar(std::string_view text) {
   const std::size_t split = text.find(';');
-  const std::optional<double> real = parse_number<double>(text.substr(0, split));
+  const std::optional<double> real = parse_part(text.substr(0, split));
   const std::optional<double> imaginary =
-      split == std::string_view::npos ? 0 : parse_number<double>(text.substr(split + 1));
+      split == std::string_view::npos ? 0 : parse_part(text.substr(split + 1));
   if (!real || !imaginary) return std::nullopt;
   return std::complex(*real, *imaginary);
 }
