@@ -42,7 +42,12 @@ std::span<const BuiltinChip> builtin_chips() {
 }
 
 const Chip* find_builtin_chip(std::string_view name) {
-  const auto matches = [&](std::string_view known) { return equal_ignoring_case(name, known); };
+  // People, and npu-smi, write 910B2 for Ascend910B2.
+  const auto matches = [&](std::string_view known) {
+    constexpr std::string_view kBrand = "Ascend";
+    return equal_ignoring_case(name, known) ||
+           (known.starts_with(kBrand) && equal_ignoring_case(name, known.substr(kBrand.size())));
+  };
   for (const BuiltinChip& entry : builtin_chips()) {
     if (matches(entry.chip.name) || std::ranges::any_of(entry.aliases, matches)) return &entry.chip;
   }

@@ -101,6 +101,7 @@ TEST(BuiltinChips, EveryNameFindsItsOwnChipInAnyCase) {
     for (const std::string& name : names) {
       EXPECT_TRUE(seen.insert(name).second) << name;
       EXPECT_EQ(load_chip(replaced(name, "Ascend", "aSCEND")), chip);
+      EXPECT_EQ(load_chip(replaced(name, "Ascend", "")), chip);
     }
   }
   EXPECT_THAT([] { load_chip("Ascend1000"); },
