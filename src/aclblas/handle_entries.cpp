@@ -31,6 +31,8 @@ aclblasStatus_t aclblasCreate(aclblasHandle_t* handle) {
     if (is_live(Resource::handle, *handle)) {
       fail(ErrorCode::invalid_argument, "*handle is already a live handle; destroy it first");
     }
+    // GEMM calls check only for null, so rubbish left here by a failure would crash them.
+    *handle = nullptr;
     std::unique_ptr<_aclblas_handle> created(new _aclblas_handle{default_device()});
     remember(Resource::handle, created.get());
     *handle = created.release();

@@ -3,8 +3,18 @@
 #include <cann_ops_blas.h>
 #include <stdio.h>
 
+/* A program that ignores every status must get more of them, and not crash on its handle. */
+static void carry_on_regardless(void) {
+  float x = 1;
+  aclblasHandle_t handle = (aclblasHandle_t)0xBAD;
+  printf("create %d ", aclblasCreate(&handle));
+  printf("gemm %d\n",
+         aclblasSgemm(handle, ACLBLAS_OP_N, ACLBLAS_OP_N, 1, 1, 1, &x, &x, 1, &x, 1, &x, &x, 1));
+}
+
 static int refused(int status) {
   printf("%d %s\n", status, aclGetRecentErrMsg());
+  carry_on_regardless();
   return 1;
 }
 
