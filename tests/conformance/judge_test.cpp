@@ -5,8 +5,8 @@
 #include <gmock/gmock.h>
 #include <unistd.h>
 
-#include <cfloat>
 #include <algorithm>
+#include <cfloat>
 #include <cmath>
 #include <fstream>
 #include <map>
