@@ -9,7 +9,7 @@ CMAKE_FLAGS ?=
 build = cmake -S . -B $(1) -G Ninja $(2) $(CMAKE_FLAGS) && cmake --build $(1) -j $(JOBS) $(if $(3),--target $(3))
 ctest = ctest --test-dir $(1) -j $(JOBS) --output-on-failure --no-tests=error
 
-.PHONY: all demo install package test-aarch64 test bench lint sanitize race conformance clean
+.PHONY: all demo install package test-aarch64 test bench lint sanitize race conformance gpu-check clean
 
 all:
 	@scripts/install-packages build
@@ -67,6 +67,11 @@ conformance:
 	$(call build,$(BUILD),,aclblas_conformance)
 	$(BUILD)/bin/aclblas_conformance $(BUILD)/conformance/cgemm_batched.csv --quiet
 	$(BUILD)/bin/aclblas_conformance $(BUILD)/conformance/other_entries.csv --quiet
+
+gpu-check:
+	@scripts/install-packages build test
+	$(call build,$(BUILD),-DTILEWRIGHT_CUDA=ON -DTILEWRIGHT_TESTS=ON -DTILEWRIGHT_BENCH=ON,gpu_check)
+	bench/gpu/check $(BUILD) $(SEED)
 
 clean:
 	rm -rf $(BUILD) $(BUILD)-*

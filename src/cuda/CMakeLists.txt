@@ -1,0 +1,46 @@
+# This folder decides what to run, in plain C++. module/ and kernels/ run it, and need the CUDA
+# toolkit: they make libtilewright_cuda.so, which is loaded when a program asks for the GPU.
+
+file(GLOB routing CONFIGURE_DEPENDS *.cpp)
+add_library(tilewright_cuda_routing OBJECT EXCLUDE_FROM_ALL ${routing})
+target_link_libraries(tilewright_cuda_routing PUBLIC tilewright_internal)
+
+find_package(CUDAToolkit 12.0 QUIET)
+option(TILEWRIGHT_CUDA "Build the NVIDIA back end" ${CUDAToolkit_FOUND})
+if(NOT TILEWRIGHT_CUDA)
+  return()
+endif()
+find_package(CUDAToolkit 12.0 REQUIRED)
+
+# Each kernel is one nvcc command, since CMake before 3.26 knows neither CUDA C++20 nor sm_90a.
+set(nvcc_flags -std=c++20 -O3 --expt-relaxed-constexpr --fmad=false -Xcompiler=-fPIC
+               -ccbin=${CMAKE_CXX_COMPILER} -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
+               $<$<BOOL:${TILEWRIGHT_WERROR}>:-Werror=all-warnings>)
+# The driver compiles the Ampere PTX for every GPU but Hopper.
+set(any_gpu -gencode=arch=compute_80,code=compute_80 -gencode=arch=compute_90,code=sm_90)
+set(hopper_only -gencode=arch=compute_90a,code=sm_90a)
+
+function(tilewright_kernel name)
+  set(source ${CMAKE_CURRENT_SOURCE_DIR}/kernels/${name}.cu)
+  add_custom_command(
+    OUTPUT ${name}.o
+    COMMAND ${CUDAToolkit_NVCC_EXECUTABLE} ${nvcc_flags} ${ARGN} -MD -MF ${name}.d -c ${source}
+            -o ${CMAKE_CURRENT_BINARY_DIR}/${name}.o
+    DEPENDS ${source}
+    DEPFILE ${name}.d
+    COMMENT "Building CUDA object ${name}.o"
+    COMMAND_EXPAND_LISTS)
+  target_sources(tilewright_cuda PRIVATE ${name}.o)
+endfunction()
+
+file(GLOB module CONFIGURE_DEPENDS module/*.cpp)
+add_library(tilewright_cuda SHARED ${module})
+target_link_libraries(tilewright_cuda PRIVATE tilewright_cuda_routing
+                      PUBLIC tilewright_internal CUDA::cudart_static CUDA::cublas)
+set_target_properties(tilewright_cuda PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                                                 INSTALL_RPATH "${CUDAToolkit_LIBRARY_DIR}")
+
+tilewright_kernel(split_kernel ${hopper_only})
+tilewright_kernel(plain_kernel ${any_gpu})
+tilewright_kernel(direct_kernel ${any_gpu})
+tilewright_kernel(staging_kernels ${any_gpu})

@@ -1,0 +1,37 @@
+#include "cuda/module/gpu.h"
+
+#include "cuda/kernels/launch.h"
+#include "cuda/module/status.h"
+
+namespace tilewright::cuda {
+
+Gpu::Gpu() {
+  cudaDeviceProp properties{};
+  if (const cudaError_t status = cudaGetDeviceProperties(&properties, 0); status != cudaSuccess) {
+    fail(ErrorCode::device_unavailable,
+         "device cuda needs an NVIDIA GPU and a driver for CUDA {}, but CUDA says: {}",
+         CUDART_VERSION / 1000, cudaGetErrorString(status));
+  }
+  name_ = properties.name;
+  if (properties.major < 8) {
+    fail(ErrorCode::device_unavailable,
+         "device cuda needs compute capability 8.0 or later, but the {} has {}.{}", name_,
+         properties.major, properties.minor);
+  }
+  traits_ = {.multiprocessors = properties.multiProcessorCount, .hopper = properties.major == 9};
+}
+
+void Gpu::run(const Job& job, const Route& route, cudaStream_t stream) {
+  const Job oriented = route.transposed ? transposed(job) : job;
+  const Queue queue{stream, traits_};
+  switch (route.kind) {
+    case RouteKind::scale: launch_finish({.job = oriented, .items = job.items}, queue); break;
+    case RouteKind::direct: launch_direct(oriented, route.variant, route.slices, queue); break;
+    case RouteKind::plain: launch_plain(oriented, route.variant, queue); break;
+    case RouteKind::split: launch_split(oriented, route.variant, queue); break;
+    case RouteKind::library: library_.run(oriented, queue); break;
+  }
+  check(cudaGetLastError(), "launching a kernel");
+}
+
+}  // namespace tilewright::cuda

@@ -1,0 +1,28 @@
+// The current NVIDIA GPU, as something that runs a job by a given route.
+#pragma once
+
+#include <string>
+
+#include "cuda/module/library.h"
+#include "cuda/route.h"
+
+namespace tilewright::cuda {
+
+class Gpu {
+ public:
+  // Throws `device_unavailable`, with the reason, if there is no GPU that we can use.
+  Gpu();
+
+  const std::string& name() const { return name_; }
+  const GpuTraits& traits() const { return traits_; }
+
+  void run(const Job& job, const Route& route, cudaStream_t stream);
+  void forget(cudaStream_t stream) { library_.forget(stream); }
+
+ private:
+  std::string name_;
+  GpuTraits traits_;
+  Library library_;
+};
+
+}  // namespace tilewright::cuda

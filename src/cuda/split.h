@@ -1,0 +1,95 @@
+// FP32 arithmetic from BF16 tensor cores.
+//
+// An FP32 value is exactly the sum of three BF16 pieces, each the rounding of what the earlier ones
+// left. Of the nine products of two values' pieces, the three smallest together stay below FP32's
+// own rounding error, so six are summed. Tensor cores truncate their sums, a bias that would grow
+// with the depth, so they sum only a short run, smallest terms first, and the runs are added in
+// ordinary FP32.
+//
+// Pieces cannot stand for infinities, NaN, or values at the very ends of FP32's range. The kernel
+// watches for those with `Smallest` and `is_trustworthy`, and recomputes what they touched.
+//
+// All of this is plain C++, so that it is tested without a GPU.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstdint>
+
+#ifdef __CUDACC__
+#define TILEWRIGHT_ANYWHERE __host__ __device__ __forceinline__
+#else
+#define TILEWRIGHT_ANYWHERE inline
+#endif
+
+namespace tilewright::cuda {
+
+inline constexpr int kPieces = 3;
+// Real terms that one tensor-core instruction sums, and that one run does.
+inline constexpr int kSliceDepth = 16;
+inline constexpr int kRunDepth = 32;
+// Where a few terms dwarf the others, their truncation is the whole error, and a plain FP32 sum
+// that is shorter than this makes less.
+inline constexpr int kShortestSplitDepth = 8 * kRunDepth;
+
+struct Term {
+  int a_piece;
+  int b_piece;
+};
+
+// In the order of summation.
+constexpr std::array<Term, 6> terms() { return {{{2, 0}, {0, 2}, {1, 1}, {1, 0}, {0, 1}, {0, 0}}}; }
+
+// Two values rounded to BF16, `first` in the low half of the word.
+TILEWRIGHT_ANYWHERE std::uint32_t round_pair(float first, float second) {
+#ifdef __CUDA_ARCH__
+  std::uint32_t pair;
+  asm("cvt.rn.bf16x2.f32 %0, %1, %2;" : "=r"(pair) : "f"(second), "f"(first));
+  return pair;
+#else
+  const auto round = [](float value) {
+    const auto bits = std::bit_cast<std::uint32_t>(value);
+    return (bits + 0x7fff + (bits >> 16 & 1)) >> 16;
+  };
+  return round(first) | round(second) << 16;
+#endif
+}
+
+constexpr float first_of(std::uint32_t pair) { return std::bit_cast<float>(pair << 16); }
+constexpr float second_of(std::uint32_t pair) { return std::bit_cast<float>(pair & 0xffff0000); }
+
+// Largest piece first.
+TILEWRIGHT_ANYWHERE std::array<std::uint32_t, kPieces> split_pair(float first, float second) {
+  std::array<std::uint32_t, kPieces> pieces{};
+  for (std::uint32_t& piece : pieces) {
+    piece = round_pair(first, second);
+    first -= first_of(piece);
+    second -= second_of(piece);
+  }
+  return pieces;
+}
+
+// The smallest magnitude seen, zeros aside.
+struct Smallest {
+  // The bits without the sign, less one, which wraps zero round to the largest key.
+  std::uint32_t key = ~0U;
+
+  constexpr void see(float value) {
+    key = std::min(key, std::bit_cast<std::uint32_t>(value) * 2 - 1);
+  }
+  // Of a power of two that is below the magnitude.
+  constexpr int exponent() const { return static_cast<int>(key >> 24) - 127; }
+};
+
+// Whether every piece, and every bit of a product that matters, is clear of the subnormal range.
+constexpr bool splits_safely(Smallest a, Smallest b) {
+  constexpr int kLowest = -126 + 24;
+  return a.exponent() >= kLowest && b.exponent() >= kLowest &&
+         a.exponent() + b.exponent() >= kLowest;
+}
+
+// False for NaN, and for a sum so large that truncation may have hidden an overflow.
+constexpr bool is_trustworthy(float sum) { return __builtin_fabsf(sum) < 0x1p126F; }
+
+}  // namespace tilewright::cuda
