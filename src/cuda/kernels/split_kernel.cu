@@ -5,8 +5,7 @@
 //   - The copier brings panels of A and B into a stage.
 //   - The splitter turns B's panel into pieces there.
 //   - Two workers each split their rows of A in registers, and multiply. They take turns at the
-//     tensor cores, so one adds up its last run and splits while the other's products are in
-//     flight.
+//     tensor cores, so one adds up its last run while the other's products are in flight.
 //
 // A complex element is a pair of neighbouring depths, so B is a real matrix of twice the depth as
 // it stands. The real part of C is the product with (a.real, -a.imag), and the imaginary part is
@@ -63,8 +62,8 @@ struct SplitKernel {
 
   struct Shared {
     Stage stages[kStages];
-    Vector<Smallest, 4>
-        smallest_b[kStages];  // In the whole tile, at its last step, by splitter warp.
+    // For the whole tile, at its last step, from each of the splitter's warps.
+    Vector<Smallest, 4> smallest_b[kStages];
     ptx::PhaseBarrier copied[kStages];
     ptx::PhaseBarrier filled[kStages];
     ptx::PhaseBarrier drained[kStages];

@@ -54,7 +54,7 @@ void multiply(cublasHandle_t handle, const Pass& pass) {
   alignas(8) const Scalar alpha = c.repacked() ? Scalar{1, 0, 1} : job.alpha;
   alignas(8) const Scalar beta = c.repacked() ? Scalar{} : job.beta;
   const auto value = [&](const Scalar& scalar) -> const void* {
-    return is_integer(c.type) ? static_cast<const void*>(&scalar.integer) : &scalar.real;
+    return is_integer(job.c_type) ? static_cast<const void*>(&scalar.integer) : &scalar.real;
   };
   const cublasOperation_t op_a = operation(a, pass.staging.conjugate_a);
   const cublasOperation_t op_b = operation(b, pass.staging.conjugate_b);
