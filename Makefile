@@ -43,7 +43,8 @@ package: all
 
 bench:
 	@scripts/install-packages build
-	$(call build,$(BUILD),-DTILEWRIGHT_BENCH=ON,cpu_contender)
+	$(call build,$(BUILD),-DTILEWRIGHT_BENCH=ON,cpu_contender sim_bench)
+	$(BUILD)/bin/sim_bench
 	bench/cpu/run --build $(BUILD) $(ARGS)
 
 lint:

@@ -14,3 +14,6 @@ target_link_libraries(cgemm_batched PRIVATE Tilewright::ops_blas Tilewright::asc
 
 add_executable(linear_layer linear_layer.cpp)
 target_link_libraries(linear_layer PRIVATE Tilewright::tilewright)
+
+add_executable(first_kernel first_kernel.cpp)
+target_link_libraries(first_kernel PRIVATE Tilewright::tilewright)

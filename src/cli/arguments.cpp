@@ -79,6 +79,8 @@ class Parser {
     running.add_flag_callback(
         "--timing-only", [this] { arguments_.run.verify = false; }, "Do not verify the results");
 
+    add_tile(add_command(layout, "layout", "Draw where a tile's bytes lie"));
+
     add_text(add_command(chips, "chips", "List the built-in chips"), "--chip", "CHIP",
              "Only this chip, which may be a file", arguments_.chip);
   }
@@ -155,6 +157,18 @@ class Parser {
           ->group("One case, in place of a file")
           ->expected(column.is_flag ? 0 : 1, 1);
     }
+  }
+
+  void add_tile(CLI::App& command) {
+    LayoutArguments& tile = arguments_.layout;
+    command.add_option("--shape", tile.shape, "The declared shape")->type_name("RxC")->required();
+    add_text(command, "--valid", "RxC", "The valid shape (all of it)", tile.valid);
+    add_text(command, "--dtype", "TYPE", "The element type (fp16)", tile.dtype);
+    add_text(command, "--space", "NAME", "vec, mat, left, right or acc (vec)", tile.space);
+    add_text(command, "--layout", "NAME", "ND, DN, NZ, ZN, ZZ or NN (the space's)", tile.layout);
+    command.add_option("--compact", tile.compact, "0, 1 or 2 (1)")->type_name("N");
+    add_text(command, "--at", "R,C", "Print only this element's byte offset", tile.at);
+    add_chip(command);
   }
 
   void add_planner_options(CLI::App& command) {

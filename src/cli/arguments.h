@@ -16,6 +16,17 @@ struct Arguments;
 // Returns whether it found something: a violation or a wrong result.
 using Command = bool (*)(const Arguments& arguments, OutputFile& output);
 
+// The flags of `layout`, as they were typed.
+struct LayoutArguments {
+  std::string shape;
+  std::optional<std::string> valid;
+  std::string dtype = "fp16";
+  std::string space = "vec";
+  std::optional<std::string> layout;
+  int compact = 1;
+  std::optional<std::string> at;
+};
+
 struct Arguments {
   Command command = nullptr;
   std::string input;  // A file, "-", or empty.
@@ -30,6 +41,7 @@ struct Arguments {
   std::optional<std::string> only_id;  // For `explain`.
   std::optional<std::string> device;
   RunOptions run;
+  LayoutArguments layout;
 };
 
 // Throws for bad usage. Nothing is returned if help or the version was asked for, and printed.

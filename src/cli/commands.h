@@ -15,6 +15,7 @@ bool plan(const Arguments& arguments, OutputFile& output);
 bool explain(const Arguments& arguments, OutputFile& output);
 bool check(const Arguments& arguments, OutputFile& output);
 bool run(const Arguments& arguments, OutputFile& output);
+bool layout(const Arguments& arguments, OutputFile& output);
 bool chips(const Arguments& arguments, OutputFile& output);
 
 // The cases that the arguments give, as a file or as flags.

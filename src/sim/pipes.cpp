@@ -227,7 +227,7 @@ bool Pipes::try_cross_wait(const Sync& sync) {
 
 bool Pipes::try_run(Work& work) {
   uses_flags_ |= work.phase != Phase::none;
-  const bool flagged = uses_flags_ && work.sums;
+  const bool flagged = uses_flags_ && work.sums.length > 0;
   if (flagged && !try_pass_flags(work)) return false;
   if (work.effect) {
     Step step(core_, work.issue);

@@ -25,9 +25,9 @@ struct Traffic {
 struct Work {
   Issue issue;
   double cycles = 0;  // With traffic, only those in which it occupies L1.
-  std::optional<Traffic> traffic;
+  std::unique_ptr<Traffic> traffic;
   std::uint8_t l1_halves = 0;
-  std::optional<Runs> sums;  // What it touches of L0C.
+  Runs sums;  // What it touches of L0C, if anything.
   Phase phase = Phase::none;
   std::function<void(Step&)> effect;  // Empty in a timing-only run.
 };

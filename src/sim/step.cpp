@@ -17,18 +17,18 @@ bool all_defined(const Mark* marks, const Runs& runs) {
   return all == kDefined;
 }
 
-// Calls visit(index, address) for each element, row by row.
-template <typename Visit>
-void for_each_element(const Region& region, Visit visit) {
-  const Placement placement = region.placement;
-  const Shape extent = region.extent;
-  for (std::int64_t row = 0; row < extent.rows; ++row) {
-    const std::int64_t start = placement.address({row, 0});
-    for (std::int64_t col = 0; col < extent.cols; ++col) {
-      visit(row * extent.cols + col, start + placement.cols.offset(col));
-    }
+// Calls use(size) with the size of an element as a constant, so that loops over its bytes vanish.
+template <typename Use>
+void with_size(Element dtype, Use use) {
+  switch (size_of(dtype)) {
+    case 1: return use(std::integral_constant<int, 1>());
+    case 2: return use(std::integral_constant<int, 2>());
+    case 4: return use(std::integral_constant<int, 4>());
+    default: return use(std::integral_constant<int, 8>());
   }
 }
+
+std::byte* as_bytes(Mark* marks) { return reinterpret_cast<std::byte*>(marks); }
 
 // Rows that adjoin may be read in any shape, and a single strip at any pitch.
 std::int64_t binding_stride(const Region& region) {
@@ -107,21 +107,33 @@ void Step::read_marks(const Region& region, const std::vector<Foreign>& foreign,
   for (const auto& [bytes, mark] : foreign) {
     std::memset(&seen[bytes.begin - runs.start], mark, bytes.end - bytes.begin);
   }
-  const std::int64_t size = region.placement.element_bytes;
-  Mark unwritten = kUnwritten;
-  for_each_element(region, [&](std::int64_t i, std::int64_t address) {
-    const auto first = seen.begin() + (address - runs.start);
-    const Mark mark = *std::min_element(first, first + size);
-    if (mark == kUnwritten && unwritten == kUnwritten) {
-      const auto written = std::find_if(first + size, seen.end(), std::identity());
-      unwritten = cluster_.mark_for({Cause::Reason::unwritten,
-                                     issue_,
-                                     region.tile,
-                                     region.space,
-                                     {address, address + (written - first)}});
+  Placement in_seen = region.placement;
+  in_seen.start -= runs.start;
+  const Values of_bytes(region.dtype, region.extent);
+  copy_elements(of_bytes.data(), of_bytes.placement, as_bytes(seen.data()), in_seen, region.extent);
+  std::vector<Mark> marks(values.count());
+  with_size(region.dtype, [to = std::span(marks), from = of_bytes.data()](auto size) {
+    for (std::size_t i = 0; i < to.size(); ++i) {
+      std::byte least = from[i * size];
+      for (int j = 1; j < size; ++j) least = std::min(least, from[i * size + j]);
+      to[i] = static_cast<Mark>(least);
     }
-    values.lower_mark(i, mark == kUnwritten ? unwritten : mark);
   });
+  if (all_defined(marks.data(), {0, values.count()})) return;
+
+  if (const auto first = std::ranges::find(marks, kUnwritten); first != marks.end()) {
+    const auto [row, col] = std::div(first - marks.begin(), region.extent.cols);
+    const auto begin = seen.begin() + in_seen.address({row, col});
+    const auto end = std::find_if(begin + in_seen.element_bytes, seen.end(), std::identity());
+    const std::int64_t address = region.placement.address({row, col});
+    const Mark cause = cluster_.mark_for({Cause::Reason::unwritten,
+                                          issue_,
+                                          region.tile,
+                                          region.space,
+                                          {address, address + (end - begin)}});
+    for (Mark& mark : marks) mark = mark == kUnwritten ? cause : mark;
+  }
+  values.marks = std::move(marks);
 }
 
 void Step::write(const Region& region, const Values& values) {
@@ -171,10 +183,15 @@ void Step::write_marks(const Region& region, const Values& values) {
     }
     return;
   }
-  const std::int64_t size = region.placement.element_bytes;
-  for_each_element(region, [&](std::int64_t i, std::int64_t address) {
-    std::fill_n(marks + address, size, values.mark(i));
+  const Values of_bytes(region.dtype, region.extent);
+  std::memset(of_bytes.data(), kDefined, of_bytes.bytes());
+  with_size(region.dtype, [to = of_bytes.data(), from = std::span(values.marks)](auto size) {
+    for (std::size_t i = 0; i < from.size(); ++i) {
+      for (int j = 0; j < size; ++j) to[i * size + j] = static_cast<std::byte>(from[i]);
+    }
   });
+  copy_elements(as_bytes(marks), region.placement, of_bytes.data(), of_bytes.placement,
+                region.extent);
 }
 
 void Step::note(const Window& window, AccessKind kind) {

@@ -7,7 +7,7 @@ namespace tilewright::sim {
 std::optional<std::pair<Range, Pipes::UnitFlag>> Pipes::blocking_flag(const Work& work) const {
   std::optional<std::pair<Range, UnitFlag>> found;
   const bool reads = work.issue.pipe == Pipe::fix;
-  flags_.for_each(work.sums.value_or(Runs{}), [&](Range bytes, const UnitFlag& flag) {
+  flags_.for_each(work.sums, [&](Range bytes, const UnitFlag& flag) {
     const bool blocks = work.phase == Phase::none ? flag.state != UnitFlag::State::clear
                                                   : (flag.state == UnitFlag::State::set) != reads;
     if (blocks && !found) found = {bytes, flag};
@@ -16,15 +16,14 @@ std::optional<std::pair<Range, Pipes::UnitFlag>> Pipes::blocking_flag(const Work
 }
 
 bool Pipes::try_pass_flags(const Work& work) {
-  const auto blocking = blocking_flag(work);
   if (work.phase != Phase::none) {
-    if (blocking) return false;
-    flags_.for_each(work.sums.value_or(Runs{}), [&](Range, const UnitFlag& flag) {
+    if (blocking_flag(work)) return false;
+    flags_.for_each(work.sums, [&](Range, const UnitFlag& flag) {
       if (!flag.release) return;
       receive(work.issue.pipe, *flag.release, Record::Kind::follow);
       flag.release->token = nullptr;
     });
-  } else if (blocking) {
+  } else if (const auto blocking = blocking_flag(work)) {
     const bool reads = work.issue.pipe == Pipe::fix;
     core_.report({.kind = FaultKind::phase,
                   .message = fmt::format("a {} with no phase {} sums that a phased matmul wrote{}",
@@ -38,14 +37,14 @@ bool Pipes::try_pass_flags(const Work& work) {
     VectorClock known;
     known.advance(blocking->second.by);
     clocks_[index_of(work.issue.pipe)].join(known);
-    flags_.update(work.sums.value_or(Runs{}), [](Range, UnitFlag& flag) { flag = {}; });
+    flags_.update(work.sums, [](Range, UnitFlag& flag) { flag = {}; });
   }
   return true;
 }
 
 void Pipes::leave_flags(const Work& work) {
   const bool reads = work.issue.pipe == Pipe::fix;
-  const Runs sums = work.sums.value_or(Runs{});
+  const Runs sums = work.sums;
   if (work.phase == Phase::final) {
     const UnitFlag flipped = {reads ? UnitFlag::State::clear : UnitFlag::State::set, work.issue,
                               std::make_shared<Signal>(signal(work.issue))};
@@ -71,8 +70,7 @@ void Pipes::explain_flag_stall(const Work& work, Fault& deadlock) const {
   if (!reads) {
     deadlock.fix =
         "the last read of these sums must be Phase::final, and cover all that was written";
-  } else if (flag.state == UnitFlag::State::clear &&
-             bytes.begin > work.sums.value_or(Runs{}).start) {
+  } else if (flag.state == UnitFlag::State::clear && bytes.begin > work.sums.start) {
     deadlock.fix =
         "it reads fractals that the matmul did not write; with a phase, a tail block needs "
         "compact = 1 in L0C, and the valid shape of the product";

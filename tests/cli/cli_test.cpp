@@ -62,6 +62,19 @@ TEST_F(Cli, TheExamplesReachEveryStrategyAndAllFit) {
                            HasSubstr("no violations")));
 }
 
+TEST_F(Cli, LayoutDrawsFractalsAndFindsElements) {
+  const std::string tile = "tilewright layout --shape 64x64 --valid 8x24 --dtype fp16 --space left";
+  ASSERT_EQ(shell(tile + " --at 7,23 && " + tile + " --at 7,23 --compact 0"), 0) << err();
+  EXPECT_EQ(out(), "750\n2286\n");
+  ASSERT_EQ(shell(tile), 0);
+  EXPECT_THAT(out(), AllOf(HasSubstr("pitch 16"), HasSubstr("[0x0000] [0x0200]  0x0400")));
+  ASSERT_EQ(shell(tile + " --format csv"), 0);
+  EXPECT_THAT(column("offset"), ElementsAre("0", "512", "1024", "1536"));
+  for (const char* bad : {" --at 64,0", " --at 16,0", " --at 7", " --layout ZN", " --compact 2"}) {
+    EXPECT_EQ(shell(tile + bad), 2) << bad;
+  }
+}
+
 TEST_F(Cli, FlagsStandardInputAndFilesAgree) {
   write("c.csv", "batch;M;N;K;dtype;trans_b\r\n2x3;64.0;32;512;half;T\r\n");
   ASSERT_EQ(shell("tilewright plan c.csv -o out.CSV"), 0);

@@ -28,6 +28,7 @@ check_examples() {
 cmake -S "$examples" -B by-cmake -G Ninja -DCMAKE_PREFIX_PATH="$prefix"
 cmake --build by-cmake
 check_examples by-cmake
+by-cmake/first_kernel | grep 'us simulated' >/dev/null
 
 mkdir by-pkg-config
 compile() {

@@ -98,22 +98,6 @@ void Call::refuse_overrun(const Tile& tile, Range bytes) {
   refuse(std::move(overrun));
 }
 
-Region Call::region(const Tile& tile, std::int64_t pitch, Shape extent, Offset at) {
-  const MemorySpace space = tile.type.target_memory;
-  const int member = owns(space) ? core.member : 0;
-  const Region part = {place(tile.type, tile.address, pitch).from(at),
-                       extent,
-                       extent,
-                       pitch,
-                       tile.type.dtype,
-                       space,
-                       tile.id,
-                       static_cast<std::int8_t>(member)};
-  const Runs runs = part.runs();
-  require_within(tile, {runs.start, runs.end()});
-  return part;
-}
-
 Region Call::stretch(const Tile& tile, std::int64_t first, std::int64_t count) {
   const std::int64_t room = (tile.limit - tile.address) / size_of(tile.type.dtype);
   if (first < 0 || first > room - count) {

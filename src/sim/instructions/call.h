@@ -71,7 +71,22 @@ class Call {
     return tile.pitch != 0 ? tile.pitch : compact_pitch(tile.type, tile.valid);
   }
   // Refuses one that leaves the tile's reservation.
-  Region region(const Tile& tile, std::int64_t pitch, Shape extent, Offset at = {});
+  [[gnu::always_inline]] Region region(const Tile& tile, std::int64_t pitch, Shape extent,
+                                       Offset at = {}) {
+    const MemorySpace space = tile.type.target_memory;
+    const int member = owns(space) ? core.member : 0;
+    const Region part = {place(tile.type, tile.address, pitch).from(at),
+                         extent,
+                         extent,
+                         pitch,
+                         tile.type.dtype,
+                         space,
+                         tile.id,
+                         static_cast<std::int8_t>(member)};
+    const Runs runs = part.runs();
+    require_within(tile, {runs.start, runs.end()});
+    return part;
+  }
   Region region(const Tile& tile) { return region(tile, pitch_of(tile), tile.valid); }
   // Consecutive elements of a tile's storage, as one row.
   Region stretch(const Tile& tile, std::int64_t first, std::int64_t count);
@@ -103,7 +118,7 @@ class Call {
   Fault fault(const Complaint& complaint, std::string message) const;
 
   template <typename Effect>
-  void submit(Effect&& effect) {
+  [[gnu::always_inline]] void submit(Effect&& effect) {
     if (core.moves_data) work.effect = std::forward<Effect>(effect);
     submit();
   }

@@ -113,19 +113,19 @@ std::uint32_t mutexes_of(Call& call, std::string_view name, const Slots& slots, 
   return mutexes;
 }
 
-void narrow(Call& call, Tile& tile, Shape valid) {
+bool can_narrow(const Tile& tile, Shape valid) {
+  return valid.rows >= 1 && valid.cols >= 1 && valid.rows <= tile.type.shape.rows &&
+         valid.cols <= tile.type.shape.cols;
+}
+
+void refuse_valid_shape(Call& call, const Tile& tile, Shape valid) {
   call.use(tile);
-  const Shape shape = tile.type.shape;
-  const bool empty = valid.rows < 1 || valid.cols < 1;
-  if (empty || valid.rows > shape.rows || valid.cols > shape.cols) {
-    call.refuse(
-        {FaultKind::tile_type,
-         empty ? "a loop has probably run once too often; the card hangs on a negative extent"
-               : "take the smaller of the tile's side and what remains",
-         &tile},
-        "the valid shape {} of {} must be from [1, 1] to {}", valid, tile, shape);
-  }
-  tile.valid = valid;
+  call.refuse({FaultKind::tile_type,
+               valid.rows < 1 || valid.cols < 1
+                   ? "a loop has probably run once too often; the card hangs on a negative extent"
+                   : "take the smaller of the tile's side and what remains",
+               &tile},
+              "the valid shape {} of {} must be from [1, 1] to {}", valid, tile, tile.type.shape);
 }
 
 }  // namespace
@@ -213,13 +213,16 @@ Tile reinterpret(const Tile& tile, const TileType& type, std::int64_t byte_offse
 }
 
 void set_validshape(Tile& tile, Shape valid, Location where) {
-  issue("set_validshape", where, [&](Call& call) { narrow(call, tile, valid); });
+  if (can_narrow(tile, valid)) {
+    tile.valid = valid;
+  } else {
+    issue("set_validshape", where, [&](Call& call) { refuse_valid_shape(call, tile, valid); });
+  }
 }
 
 void set_validshape(TileGroup& group, Shape valid, Location where) {
-  issue("set_validshape", where, [&](Call& call) {
-    for (std::int64_t slot = 0; slot < group.size(); ++slot) narrow(call, group[slot], valid);
-  });
+  for (std::int64_t slot = 0; slot < group.size(); ++slot)
+    set_validshape(group[slot], valid, where);
 }
 
 }  // namespace tilewright::tile

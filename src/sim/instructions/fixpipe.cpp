@@ -18,11 +18,6 @@ bool converts(Element from, Element to, bool scaled) {
 
 }  // namespace
 
-Runs flagged_bytes(Region region) {
-  region.extent.rows = pad_rows(region.extent.rows);
-  return region.runs();
-}
-
 void require_plain(Call& call, const Tile& source, const Fixpipe& options, Phase phase) {
   if (!options.relu && !options.scale && options.scales == nullptr && phase == Phase::none) return;
   call.refuse({phase == Phase::none ? FaultKind::operands : FaultKind::phase, {}, &source},

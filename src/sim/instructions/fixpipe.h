@@ -25,6 +25,8 @@ class Outlet {
 void require_plain(Call& call, const Tile& source, const Fixpipe& options, Phase phase);
 
 // Whole fractals, which is what a unit flag covers.
-Runs flagged_bytes(Region region);
+inline Runs flagged_bytes(const Region& region) {
+  return region.placement.runs({pad_rows(region.extent.rows), region.extent.cols});
+}
 
 }  // namespace tilewright::sim

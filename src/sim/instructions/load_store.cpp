@@ -121,8 +121,8 @@ void load(const Tile& tile, const Tensor& tensor, const Dims& offsets, const Loa
     region.refills = tile.pitch == 0 && window.items == 1 && tile.type.shape == declared.type.shape;
 
     const bool to_l1 = call.core.is_cube;
-    call.work.traffic = {window, to_l1 ? Path::gm_to_l1 : Path::gm_to_ub,
-                         options.cache == Cache::bypass};
+    call.work.traffic = std::make_unique<Traffic>(
+        Traffic{window, to_l1 ? Path::gm_to_l1 : Path::gm_to_ub, options.cache == Cache::bypass});
     call.work.l1_halves = l1_halves(call.chip, region);
     call.work.cycles = static_cast<double>(region.runs().bytes() * window.items) / kL1BytesPerCycle;
     call.submit([window, region, stride = options.batch.tile_stride,
@@ -180,8 +180,8 @@ void store(const Tensor& tensor, const Tile& tile, const Dims& offsets, const St
       require_plain(call, tile, options.fixpipe, options.phase);
       require_same_type(call, tile, tensor);
     }
-    call.work.traffic = {window, sums ? Path::l0c_to_gm : Path::ub_to_gm,
-                         options.cache == Cache::bypass};
+    call.work.traffic = std::make_unique<Traffic>(
+        Traffic{window, sums ? Path::l0c_to_gm : Path::ub_to_gm, options.cache == Cache::bypass});
     call.submit(
         [window, region, stride, outlet,
          kind = options.atomic_add ? AccessKind::atomic_add : AccessKind::write](Step& step) {

@@ -18,7 +18,7 @@ constexpr std::int64_t kSelfOrderedFractals = 10;
 
 struct Product {
   Region a, b, sums;
-  std::optional<Region> bias, a_scale, b_scale;
+  std::shared_ptr<Region> bias, a_scale, b_scale;
   bool accumulates;
   bool hf32;
 };
@@ -79,7 +79,7 @@ void require_shapes(Call& call, const Tile& dst, const Tile& a, const Tile& b) {
   }
 }
 
-Region bias_region(Call& call, const Tile& bias, const Product& product) {
+std::shared_ptr<Region> bias_region(Call& call, const Tile& bias, const Product& product) {
   call.use(bias, "the bias", {MemorySpace::bias});
   const std::int64_t n = product.sums.extent.cols;
   if (product.accumulates) {
@@ -90,11 +90,11 @@ Region bias_region(Call& call, const Tile& bias, const Product& product) {
     call.refuse({FaultKind::operands, {}, &bias}, "the bias must be {} {}, but {} is {} {}",
                 product.sums.dtype, Shape{1, n}, bias, bias.type.dtype, bias.type.shape);
   }
-  return call.region(bias, bias.type.shape.cols, {1, n});
+  return std::make_shared<Region>(call.region(bias, bias.type.shape.cols, {1, n}));
 }
 
-Region scale_region(Call& call, const Tile* scale, const Tile& input, MemorySpace space,
-                    Shape extent, std::int64_t k) {
+std::shared_ptr<Region> scale_region(Call& call, const Tile* scale, const Tile& input,
+                                     MemorySpace space, Shape extent, std::int64_t k) {
   if (scale == nullptr || size_of(input.type.dtype) != 1 || is_integer(input.type.dtype) ||
       k % (2 * kElementsPerScale) != 0) {
     call.refuse(
@@ -110,7 +110,7 @@ Region scale_region(Call& call, const Tile* scale, const Tile& input, MemorySpac
                 "the cube looks for the scales of {} ({:#x}) at {:#x}, but {} is at {:#x}", input,
                 input.address, input.address / 16, *scale, scale->address);
   }
-  return call.region(*scale, tight_pitch(scale->type, extent), extent);
+  return std::make_shared<Region>(call.region(*scale, tight_pitch(scale->type, extent), extent));
 }
 
 // A scale is a power of two, so the scaled input is exact in FP32.
@@ -180,7 +180,7 @@ void check_small_products(Step& step, const Product& product) {
 }
 
 void multiply(Step& step, const Product& product) {
-  const auto input = [&](const Region& region, const std::optional<Region>& scale) {
+  const auto input = [&](const Region& region, const std::shared_ptr<Region>& scale) {
     if (scale) return scaled(step, region, *scale);
     Values values = step.read(region, Arrangement::as_stored);
     if (product.hf32) round_to_hf32(values);
@@ -228,9 +228,14 @@ void submit_product(Call& call, const Tile& dst, const Tile& a, const Tile& b,
   const auto tight = [&](const Tile& tile, Shape extent) {
     return call.region(tile, tight_pitch(tile.type, extent), extent);
   };
-  Product product = {tight(a, {m, k}), tight(b, {k, n}), tight(dst, {m, n})};
-  product.accumulates = accumulates;
-  product.hf32 = options.hf32 && type == DType::fp32;
+  Product product = {tight(a, {m, k}),
+                     tight(b, {k, n}),
+                     tight(dst, {m, n}),
+                     {},
+                     {},
+                     {},
+                     accumulates,
+                     options.hf32 && type == DType::fp32};
   if (options.bias != nullptr) product.bias = bias_region(call, *options.bias, product);
   if (options.a_scale != nullptr || options.b_scale != nullptr) {
     const std::int64_t scales = k / kElementsPerScale;
@@ -242,6 +247,7 @@ void submit_product(Call& call, const Tile& dst, const Tile& a, const Tile& b,
   call.work.phase = options.phase;
   call.work.sums = flagged_bytes(product.sums);
   call.work.cycles = mmad_cycles(call.chip, type, product.hf32, m, n, k);
+  if (!call.core.moves_data) return call.submit();
   call.submit([product](Step& step) { multiply(step, product); });
 }
 

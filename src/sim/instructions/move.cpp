@@ -76,7 +76,7 @@ Region aligned_region(Call& call, const Tile& tile, std::int64_t pitch, Shape ex
   return region;
 }
 
-void require_same_type(Call& call, const Tile& dst, const Tile& src) {
+void require_movable_type(Call& call, const Tile& dst, const Tile& src) {
   const bool widens_bias = dst.type.target_memory == MemorySpace::bias &&
                            dst.type.dtype == Element::fp32 && src.type.dtype <= Element::bf16;
   if (dst.type.dtype == src.type.dtype || widens_bias) return;
@@ -85,6 +85,7 @@ void require_same_type(Call& call, const Tile& dst, const Tile& src) {
 }
 
 void submit_copy(Call& call, const Region& to, const Region& from) {
+  if (!call.core.moves_data) return call.submit();
   call.submit([to, from](Step& step) {
     if (to.dtype == from.dtype) return step.write(to, step.read(from, Arrangement::as_stored));
     step.write(to, converted(step.read(from), to.dtype, Rounding::rint));
@@ -242,7 +243,7 @@ void move(const Tile& dst, const Tile& src, const MoveOptions& options, Location
     call.on(link.pipe);
     if (link.from == MemorySpace::acc) return move_sums(call, dst, src, options);
     require_plain(call, src, options.fixpipe, options.phase);
-    require_same_type(call, dst, src);
+    require_movable_type(call, dst, src);
     if (options.receiver >= Receiver::split_rows) {
       call.refuse({FaultKind::operands, {}, &src}, "only a move from L0C can be split");
     }
