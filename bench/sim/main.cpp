@@ -85,6 +85,10 @@ std::string against(double simulated, double measured) {
 }
 
 void check_the_clock(const Chip& a950, const Chip& a910) {
+  fmt::print(
+      "\nThe clock against cards, in us:\n\n"
+      "| Work | 950PR measured | Simulated | Error | 910B1 measured | Simulated | Error |\n"
+      "|---|---|---|---|---|---|---|\n");
   for (const MeasuredCopy& copy : kMeasuredCopies) {
     const auto us = [&](const Chip& chip) {
       return time_copy(chip, copy.space, {12288, copy.cols}, copy.block).total_us;
@@ -107,38 +111,42 @@ void check_the_clock(const Chip& a950, const Chip& a910) {
   }
 }
 
-void run() {
-  const Chip chip = load_chip("Ascend950PR");
+void measure_timing_only(const Chip& chip) {
   fmt::print(
       "Timing only, on one host thread (measured):\n\n"
-      "| Product | Ordered by | Instructions | Millions a second | Peak MiB so far "
-      "|\n|---|---|---|---|---|\n");
+      "| Product | Ordered by | Instructions | Millions a second | Peak MiB so far |\n"
+      "|---|---|---|---|---|\n");
   for (const std::int64_t side : {8192, 16384}) {
     for (const bool mutexes : {false, true}) count_instructions(chip, side, mutexes);
   }
+}
+
+void measure_with_data(const Chip& chip) {
   fmt::print(
       "\nWith data and all checks, in FP16 (measured):\n\n"
-      "| Product | Block | Threads | Simulator GFLOP/s | CPU GFLOP/s | Share "
-      "|\n|---|---|---|---|---|---|\n");
+      "| Product | Block | Threads | Simulator GFLOP/s | CPU GFLOP/s | Share |\n"
+      "|---|---|---|---|---|---|\n");
   race_the_cpu(chip, 1024, {128, 128}, 1);
   race_the_cpu(chip, 1024, {256, 256}, 1);
   race_the_cpu(chip, 1000, {128, 128}, 1);
   if (thread_count() > 1) race_the_cpu(chip, 1024, {128, 128}, thread_count());
-  fmt::print(
-      "\nThe clock against cards, in us:\n\n"
-      "| Work | 950PR measured | Simulated | Error | 910B1 measured | Simulated | Error "
-      "|\n|---|---|---|---|---|---|---|\n");
-  check_the_clock(chip, load_chip("Ascend910B1"));
 }
 
 }  // namespace
 }  // namespace tilewright::tile
 
-int main() {
-  try {
-    tilewright::tile::run();
-  } catch (const std::exception& error) {
-    std::fputs(error.what(), stderr);
-    return 1;
+// With no argument, all three parts.
+int main(int argc, char** argv) try {
+  using namespace tilewright;
+  const std::string_view part = argc > 1 ? argv[1] : "";
+  if (!part.empty() && part != "timing" && part != "data" && part != "clock") {
+    fail(ErrorCode::invalid_argument, "usage: sim_bench [timing|data|clock]");
   }
+  const Chip chip = load_chip("Ascend950PR");
+  if (part.empty() || part == "timing") tile::measure_timing_only(chip);
+  if (part.empty() || part == "data") tile::measure_with_data(chip);
+  if (part.empty() || part == "clock") tile::check_the_clock(chip, load_chip("Ascend910B1"));
+} catch (const std::exception& error) {
+  std::fprintf(stderr, "%s\n", error.what());
+  return 1;
 }

@@ -26,9 +26,10 @@ std::string bar(Range bytes, std::int64_t usable, std::int64_t total) {
 
 // Fresh pages cost nothing until they are touched, and a mark of zero is kUnwritten.
 Buffer::Buffer(std::int64_t size)
-    : data(static_cast<std::byte*>(std::calloc(size, 1))),
-      marks(static_cast<Mark*>(std::calloc(size, 1))) {
-  if (!data || !marks) throw std::bad_alloc();
+    : storage(static_cast<std::byte*>(std::calloc(2 * size + kLineBytes, 1))) {
+  if (!storage) throw std::bad_alloc();
+  data = next_line(storage.get());
+  marks = reinterpret_cast<Mark*>(data + size);
 }
 
 Buffer& Cluster::buffer(MemorySpace space, int member) {

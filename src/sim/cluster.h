@@ -23,7 +23,7 @@ struct Region {
   std::int8_t member = 0;  // Whose memory it is in, within the cluster.
   bool refills = false;    // A load of a whole tile: what its last such load left is then stale.
 
-  Runs runs() const { return placement.runs(extent); }
+  [[gnu::always_inline]] Runs runs() const { return placement.runs(extent); }
 };
 
 struct Declaration {
@@ -74,8 +74,9 @@ struct Buffer {
   struct Free {
     void operator()(void* memory) const { std::free(memory); }
   };
-  std::unique_ptr<std::byte[], Free> data;
-  std::unique_ptr<Mark[], Free> marks;
+  std::unique_ptr<std::byte, Free> storage;
+  std::byte* data;
+  Mark* marks;  // One for each byte.
   RangeMap<History> history;
   std::map<std::int32_t, std::uint64_t> last_refill;  // Its sequence, by tile.
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <memory>
 #include <vector>
@@ -15,6 +16,13 @@ using namespace tile;
 
 constexpr std::size_t index_of(Pipe pipe) { return static_cast<std::size_t>(pipe); }
 constexpr std::size_t index_of(MemorySpace space) { return static_cast<std::size_t>(space); }
+
+constexpr unsigned bit_of(Pipe pipe) { return 1U << index_of(pipe); }
+
+template <typename Visit>
+void for_each_bit(std::uint32_t bits, Visit visit) {
+  for (; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
+}
 
 inline constexpr std::array kPipes = {Pipe::s,   Pipe::mte2, Pipe::mte1, Pipe::m,
                                       Pipe::fix, Pipe::v,    Pipe::mte3};

@@ -31,7 +31,7 @@ bool rounds_away(Rounding mode, bool negative, bool odd, std::uint64_t rest, std
 }
 
 template <FloatFormat kFormat>
-std::uint32_t encode(double value, Rounding mode) {
+[[gnu::always_inline]] inline std::uint32_t encode(double value, Rounding mode) {
   constexpr std::uint32_t kSign = 1U << (kFormat.exponent_bits + kFormat.fraction_bits);
   constexpr std::uint32_t kOverflow =
       kSign - (kFormat.has_infinity ? 1U << kFormat.fraction_bits : 1);
@@ -132,6 +132,10 @@ Values pack(Element dtype, Shape shape, std::span<const Number> numbers, Encode 
 
 template <typename Stored, FloatFormat kFormat>
 Values pack_floats(Element dtype, Shape shape, std::span<const double> numbers, Rounding mode) {
+  if (mode == Rounding::rint) {
+    return pack<Stored>(dtype, shape, numbers,
+                        [](double x) { return encode<kFormat>(x, Rounding::rint); });
+  }
   return pack<Stored>(dtype, shape, numbers, [mode](double x) { return encode<kFormat>(x, mode); });
 }
 

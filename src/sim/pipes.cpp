@@ -1,91 +1,64 @@
 #include "sim/pipes.h"
 
-#include <bit>
 #include <utility>
 
 #include "sim/core.h"
 #include "sim/cross_core.h"
 
 namespace tilewright::sim {
-namespace {
-
-constexpr unsigned bit_of(Pipe pipe) { return 1U << index_of(pipe); }
-
-template <typename Visit>
-void for_each_bit(std::uint32_t bits, Visit visit) {
-  for (; bits != 0; bits &= bits - 1) visit(std::countr_zero(bits));
-}
-
-}  // namespace
 
 void Pipes::submit(Work& work, std::uint32_t mutexes) {
-  const Issue issue = work.issue;
+  const Issue& issue = work.issue;
   catch_up_with_scalar(issue.pipe);
   for_each_bit(mutexes, [&](int id) {
     const std::uint64_t ticket = mutexes_[id].tickets++;
     if (waiting_ == 0 && try_lock(issue, id, ticket)) return;
-    Sync lock = {.issue = issue, .kind = Sync::Kind::lock, .id = id, .ticket = ticket};
-    run_or_queue(lock);
+    run_or_queue(issue, {.kind = Sync::Kind::lock, .id = id}, ticket);
   });
-  run_or_queue(work);
+  if (is_waiting(issue.pipe) || !try_run(work)) {
+    enqueue(issue.pipe, Work{issue, work.cycles, std::move(work.traffic), work.l1_halves, work.sums,
+                             work.phase, std::move(work.effect)});
+  } else if (waiting_ != 0) {
+    drain();
+  }
   for_each_bit(mutexes, [&](int id) {
-    if (waiting_ == 0) return unlock(issue, id);
-    Sync release = {.issue = issue, .kind = Sync::Kind::unlock, .id = id};
-    run_or_queue(release);
+    waiting_ == 0 ? unlock(issue, id) : run_or_queue(issue, {.kind = Sync::Kind::unlock, .id = id});
   });
 }
 
-void Pipes::submit(Sync sync) {
-  const Pipe pipe = sync.issue.pipe;
-  catch_up_with_scalar(pipe);
-  std::uint32_t& locked = locked_[index_of(pipe)];
-  if (sync.kind == Sync::Kind::set || sync.kind == Sync::Kind::wait) {
-    count_event(sync);
-  } else if (sync.kind == Sync::Kind::lock) {
-    sync.ticket = mutexes_[sync.id].tickets++;
+void Pipes::submit(const Issue& issue, const Sync& sync) {
+  catch_up_with_scalar(issue.pipe);
+  std::uint32_t& locked = locked_[index_of(issue.pipe)];
+  std::uint64_t ticket = 0;
+  if (sync.kind == Sync::Kind::lock) {
+    ticket = mutexes_[sync.id].tickets++;
     locked |= 1U << sync.id;
   } else if (sync.kind == Sync::Kind::unlock) {
-    if ((locked >> sync.id & 1) == 0) {
-      return core_.report({.kind = FaultKind::flag,
-                           .message = fmt::format(
-                               "mutex {} is unlocked on {}, which does not hold it", sync.id, pipe),
-                           .sites = {core_.roster.site(sync.issue)},
-                           .fix = "pair each mutex_unlock with a mutex_lock on the same pipe"});
-    }
+    if ((locked >> sync.id & 1) == 0) return report_stray_unlock(issue, sync.id);
     locked &= ~(1U << sync.id);
   }
-  run_or_queue(sync);
-}
-
-void Pipes::count_event(const Sync& sync) {
-  const Pipe pipe = sync.issue.pipe;
+  run_or_queue(issue, sync, ticket);
   if (sync.kind == Sync::Kind::wait) {
-    --event(sync.peer, pipe, sync.id).unanswered;
-    return;
+    --event(sync.peer, issue.pipe, sync.id).unanswered;
+  } else if (sync.kind == Sync::Kind::set) {
+    Event& raised = event(issue.pipe, sync.peer, sync.id);
+    if (++raised.unanswered > 1) report_second_set(issue, sync, raised.last_set);
+    raised.last_set = issue;
   }
-  Event& raised = event(pipe, sync.peer, sync.id);
-  const Issue before = std::exchange(raised.last_set, sync.issue);
-  if (++raised.unanswered < 2) return;
-  core_.report(
-      {.kind = FaultKind::flag,
-       .message = fmt::format("event {} from {} to {} is set twice with no wait between; it "
-                              "is one bit, so the card may lose one and hang",
-                              sync.id, pipe, sync.peer),
-       .sites = {core_.roster.site(sync.issue, "sets it again"),
-                 core_.roster.site(before, "had set it")},
-       .fix = "wait for it first, or use another id"});
 }
 
-template <typename Instruction>
-void Pipes::run_or_queue(Instruction& instruction) {
-  const Pipe pipe = instruction.issue.pipe;
-  if ((waiting_ & bit_of(pipe)) == 0 && try_run(instruction)) {
-    if (waiting_ != 0) drain();
-    return;
+void Pipes::run_or_queue(const Issue& issue, const Sync& sync, std::uint64_t ticket) {
+  if (is_waiting(issue.pipe) || !try_run(issue, sync, ticket)) {
+    enqueue(issue.pipe, QueuedSync{issue, sync, ticket});
+  } else if (waiting_ != 0) {
+    drain();
   }
+}
+
+void Pipes::enqueue(Pipe pipe, Queue::value_type instruction) {
   std::unique_ptr<Queue>& queue = queues_[index_of(pipe)];
   if (!queue) queue = std::make_unique<Queue>();
-  queue->emplace_back(std::move(instruction));
+  queue->push_back(std::move(instruction));
   waiting_ |= bit_of(pipe);
   if (queue->size() > kMaxQueued) block_until([&] { return queue->size() <= kMaxQueued; });
 }
@@ -111,7 +84,7 @@ void Pipes::block_until(const std::function<bool()>& ready) {
 
 void Pipes::await(Pipe pipe) {
   catch_up_with_scalar(pipe);
-  if ((waiting_ & bit_of(pipe)) != 0) block_until([&] { return (waiting_ & bit_of(pipe)) == 0; });
+  if (is_waiting(pipe)) block_until([&] { return !is_waiting(pipe); });
 }
 
 void Pipes::hold_later_instructions(const Issue& issue) {
@@ -125,9 +98,9 @@ void Pipes::catch_up_with_scalar(Pipe pipe) {
   behind_scalar_ &= ~bit_of(pipe);
   // What S has written since needs an event of the kernel's own.
   event(Pipe::s, pipe, kImplicitEvent).signals.push_back(signal(scalar_point_, false));
-  Sync wait = {.issue = scalar_point_, .kind = Sync::Kind::wait, .id = kImplicitEvent};
-  wait.issue.pipe = pipe;
-  run_or_queue(wait);
+  Issue held = scalar_point_;
+  held.pipe = pipe;
+  run_or_queue(held, {.kind = Sync::Kind::wait, .id = kImplicitEvent});
 }
 
 Pipes::Event& Pipes::event(Pipe from, Pipe to, int id) {
@@ -139,22 +112,20 @@ Pipes::Event& Pipes::event(Pipe from, Pipe to, int id) {
 Pipes::Signal Pipes::signal(const Issue& issue, bool with_own_work) {
   Signal signal = {.token = core_.timeline.signal(issue.pipe)};
   if (!core_.moves_data) return signal;
-  signal.clock = clock(issue.pipe);
-  if (with_own_work) signal.clock.advance(issue);
+  signal.clock = std::make_unique<VectorClock>(clock(issue.pipe));
+  if (with_own_work) signal.clock->advance(issue);
   return signal;
 }
 
 void Pipes::receive(Pipe pipe, const Signal& signal, Record::Kind kind) {
-  if (core_.moves_data) clocks_[index_of(pipe)].join(signal.clock);
+  if (signal.clock) clocks_[index_of(pipe)].join(*signal.clock);
   if (signal.token != nullptr) core_.timeline.add(pipe, {.kind = kind, .token = signal.token});
 }
 
-bool Pipes::try_run(const Sync& sync) {
-  const Pipe pipe = sync.issue.pipe;
+bool Pipes::try_run(const Issue& issue, const Sync& sync, std::uint64_t ticket) {
+  const Pipe pipe = issue.pipe;
   switch (sync.kind) {
-    case Sync::Kind::set:
-      event(pipe, sync.peer, sync.id).signals.push_back(signal(sync.issue));
-      break;
+    case Sync::Kind::set: event(pipe, sync.peer, sync.id).signals.push_back(signal(issue)); break;
     case Sync::Kind::wait: {
       std::vector<Signal>& signals = event(sync.peer, pipe, sync.id).signals;
       if (signals.empty()) return false;
@@ -163,13 +134,16 @@ bool Pipes::try_run(const Sync& sync) {
       break;
     }
     case Sync::Kind::barrier:
-      clocks_[index_of(pipe)].advance(sync.issue);
+      clocks_[index_of(pipe)].advance(issue);
       core_.timeline.add(pipe, {.kind = Record::Kind::barrier});
       break;
-    case Sync::Kind::lock: return try_lock(sync.issue, sync.id, sync.ticket);
-    case Sync::Kind::unlock: unlock(sync.issue, sync.id); break;
-    case Sync::Kind::cross_set: cross_set(sync); break;
-    case Sync::Kind::cross_wait: return try_cross_wait(sync);
+    case Sync::Kind::lock:
+      if (!try_lock(issue, sync.id, ticket)) return false;
+      mutexes_[sync.id].holder = issue;
+      break;
+    case Sync::Kind::unlock: unlock(issue, sync.id); break;
+    case Sync::Kind::cross_set: cross_set(issue, sync); break;
+    case Sync::Kind::cross_wait: return try_cross_wait(issue, sync.id);
   }
   return true;
 }
@@ -177,7 +151,6 @@ bool Pipes::try_run(const Sync& sync) {
 bool Pipes::try_lock(const Issue& issue, int id, std::uint64_t ticket) {
   Mutex& mutex = mutexes_[id];
   if (mutex.released != ticket) return false;
-  mutex.holder = issue;
   if (ticket == 0) return true;
   // Two holders on one pipe may overlap like any of its instructions.
   if (mutex.last_pipe != issue.pipe) {
@@ -190,38 +163,34 @@ bool Pipes::try_lock(const Issue& issue, int id, std::uint64_t ticket) {
 
 void Pipes::unlock(const Issue& issue, int id) {
   Mutex& mutex = mutexes_[id];
-  if (core_.moves_data) {
-    mutex.release = signal(issue);
-  } else {
-    mutex.release.token = core_.timeline.signal(issue.pipe);
-  }
+  mutex.release = signal(issue);
   mutex.last_pipe = issue.pipe;
   ++mutex.released;
 }
 
-void Pipes::cross_set(const Sync& sync) {
-  CrossSignal out = {sync.issue, sync.among, sync.id};
+void Pipes::cross_set(const Issue& issue, const Sync& sync) {
+  CrossSignal out = {issue, sync.among, sync.id};
   if (core_.moves_data) {
-    VectorClock known = clock(sync.issue.pipe);
-    known.advance(sync.issue);
+    VectorClock known = clock(issue.pipe);
+    known.advance(issue);
     out.clock = known.whole(core_.id, core_.roster.cores);
   }
   out.tokens.resize(route_of(core_.roster, out).receivers.size());
-  for (Token*& token : out.tokens) token = core_.timeline.signal(sync.issue.pipe);
+  for (Token*& token : out.tokens) token = core_.timeline.signal(issue.pipe);
   sent.push_back(std::move(out));
 }
 
-bool Pipes::try_cross_wait(const Sync& sync) {
-  Counter& counter = counters[sync.id];
+bool Pipes::try_cross_wait(const Issue& issue, int id) {
+  Counter& counter = counters[id];
   if (counter.signals.empty()) return false;
-  const Pipe pipe = sync.issue.pipe;
+  const Pipe pipe = issue.pipe;
   const CrossSignal& in = counter.signals.front();
   if (in.clock) clocks_[index_of(pipe)].join(core_.id, in.clock);
   for (Token* token : in.tokens)
     core_.timeline.add(pipe, {.kind = Record::Kind::wait, .token = token});
   counter.signals.erase(counter.signals.begin());
   if (counter.waits.size() == Counter::kMax) counter.waits.erase(counter.waits.begin());
-  counter.waits.push_back(sync.issue);
+  counter.waits.push_back(issue);
   return true;
 }
 
@@ -264,71 +233,6 @@ void Pipes::record(const Work& work) {
         {traffic.window.origin, runs, effective(runs), static_cast<float>(interval * share),
          static_cast<float>(interval * share + latency - interval), write, traffic.bypass});
     add(Record::Kind::transfer, share);
-  });
-}
-
-void Pipes::finish() {
-  block_until([&] { return waiting_ == 0; });
-  for (const Pipe from : kPipes) {
-    for (const Pipe to : kPipes) {
-      const std::vector<Event>& events = events_[index_of(from)][index_of(to)];
-      for (int id = 0; id < std::ssize(events); ++id) {
-        if (events[id].signals.empty()) continue;
-        core_.report({.kind = FaultKind::flag,
-                      .message = fmt::format("event {} from {} to {} is still set when the kernel "
-                                             "ends, and would answer a wait of the next kernel",
-                                             id, from, to),
-                      .sites = {core_.roster.site(events[id].last_set, "set it last")},
-                      .fix = fmt::format("end the kernel with sync_dst({}, {}, {})", spell(from),
-                                         spell(to), id)});
-      }
-    }
-    for_each_bit(locked_[index_of(from)], [&](int id) {
-      core_.report({.kind = FaultKind::flag,
-                    .message = fmt::format("mutex {} is still locked when the kernel ends", id),
-                    .sites = {core_.roster.site(mutexes_[id].holder, "locked it")},
-                    .fix = fmt::format("add mutex_unlock({}, {})", spell(from), id)});
-    });
-  }
-  report_leftover_flags();
-}
-
-void Pipes::explain_stall(Fault& deadlock) const {
-  const auto advise = [&](std::string fix) {
-    if (deadlock.fix.empty()) deadlock.fix = std::move(fix);
-  };
-  for_each_bit(waiting_, [&](int index) {
-    const auto* sync = std::get_if<Sync>(&queues_[index]->front());
-    if (sync == nullptr)
-      return explain_flag_stall(std::get<Work>(queues_[index]->front()), deadlock);
-    const Pipe pipe = sync->issue.pipe;
-    std::string action;
-    if (sync->kind == Sync::Kind::cross_wait) {
-      action = fmt::format("waits for cross-core flag {}", sync->id);
-    } else if (sync->kind == Sync::Kind::lock) {
-      const Issue& holder = mutexes_[sync->id].holder;
-      const bool held =
-          holder.sequence != 0 && (locked_[index_of(holder.pipe)] >> sync->id & 1) != 0;
-      action = fmt::format("waits for mutex {}", sync->id);
-      if (held) {
-        action += fmt::format(", which {} has held since line {}", holder.pipe, holder.where.line);
-        advise(fmt::format("call mutex_unlock({}, {}) before it is locked again",
-                           spell(holder.pipe), sync->id));
-      }
-    } else if (sync->id == kImplicitEvent) {
-      action = fmt::format("waits for {} to drain", sync->peer);
-    } else {
-      const bool behind = (waiting_ & bit_of(sync->peer)) != 0;
-      action = fmt::format("waits for event {} from {}, which {}", sync->id, sync->peer,
-                           behind ? "is waiting too" : "has no set left to give");
-      if (!behind) {
-        advise(
-            fmt::format("each sync_dst({}, {}, {}) needs one sync_src; count them on the first and "
-                        "the last pass of the loop",
-                        spell(sync->peer), spell(pipe), sync->id));
-      }
-    }
-    deadlock.sites.push_back(core_.roster.site(sync->issue, std::move(action)));
   });
 }
 

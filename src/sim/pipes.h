@@ -11,11 +11,14 @@
 
 #include "sim/clock/timeline.h"
 #include "sim/step.h"
-#include "tilewright/tile/cube.h"
+#include "tilewright/tile/copy.h"
 
 namespace tilewright::sim {
 
 struct Traffic {
+  Traffic(const Window& part, Path way, Cache cache)
+      : window(part), path(way), bypass(cache == Cache::bypass) {}
+
   Window window;
   Path path;
   bool bypass;
@@ -36,12 +39,10 @@ struct Work {
 struct Sync {
   enum class Kind : std::uint8_t { set, wait, barrier, lock, unlock, cross_set, cross_wait };
 
-  Issue issue;
   Kind kind = Kind::barrier;
   Pipe peer = Pipe::s;  // An event's other pipe.
   Among among = Among::all;
   int id = 0;
-  std::uint64_t ticket = 0;  // A lock's place in line.
 };
 
 // What one set_cross_core sends, or what several have added to a counter.
@@ -70,7 +71,7 @@ class Pipes {
 
   // It holds the mutexes while it runs.
   void submit(Work& work, std::uint32_t mutexes);
-  void submit(Sync sync);
+  void submit(const Issue& issue, const Sync& sync);
 
   // Blocks the core until the pipe has run all that it was given.
   void await(Pipe pipe);
@@ -91,7 +92,7 @@ class Pipes {
   static constexpr std::size_t kMaxQueued = 4096;
 
   struct Signal {
-    VectorClock clock;
+    std::unique_ptr<VectorClock> clock;  // Null in a timing-only run.
     Token* token = nullptr;
   };
   struct Event {
@@ -114,27 +115,39 @@ class Pipes {
     std::shared_ptr<Signal> release;  // Of the last final instruction.
     bool operator==(const UnitFlag&) const = default;
   };
-  using Queue = std::deque<std::variant<Sync, Work>>;
+  struct QueuedSync {
+    Issue issue;
+    Sync sync;
+    std::uint64_t ticket;  // A lock's place in line.
+  };
+  using Queue = std::deque<std::variant<QueuedSync, Work>>;
 
-  template <typename Instruction>
-  void run_or_queue(Instruction& instruction);
+  void run_or_queue(const Issue& issue, const Sync& sync, std::uint64_t ticket = 0);
+  [[gnu::noinline]] void enqueue(Pipe pipe, Queue::value_type instruction);
+  bool is_waiting(Pipe pipe) const { return (waiting_ & bit_of(pipe)) != 0; }
   void catch_up_with_scalar(Pipe pipe);
   void drain();
   void block_until(const std::function<bool()>& ready);
 
   // These return false, having done nothing, if the pipe must wait.
   bool try_run(Work& work);
-  bool try_run(const Sync& sync);
+  bool try_run(const Issue& issue, const Sync& sync, std::uint64_t ticket);
+  bool try_run(const QueuedSync& queued) {
+    return try_run(queued.issue, queued.sync, queued.ticket);
+  }
   bool try_lock(const Issue& issue, int id, std::uint64_t ticket);
   void unlock(const Issue& issue, int id);
-  bool try_cross_wait(const Sync& sync);
-  void cross_set(const Sync& sync);
+  bool try_cross_wait(const Issue& issue, int id);
+  void cross_set(const Issue& issue, const Sync& sync);
   void record(const Work& work);
 
   Signal signal(const Issue& issue, bool with_own_work = true);
   void receive(Pipe pipe, const Signal& signal, Record::Kind kind = Record::Kind::wait);
   Event& event(Pipe from, Pipe to, int id);
-  void count_event(const Sync& sync);
+
+  // In pipe_faults.cpp.
+  void report_stray_unlock(const Issue& issue, int id);
+  void report_second_set(const Issue& issue, const Sync& sync, const Issue& first);
 
   // In unit_flags.cpp.
   bool try_pass_flags(const Work& work);

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <utility>
 
 #include "sim/core.h"
 
@@ -72,8 +73,7 @@ Values Step::read(const Region& region, Arrangement arrangement) {
   }
   Values values(region.dtype, region.extent,
                 arrangement == Arrangement::as_stored && region.placement.by_columns());
-  copy_elements(values.data(), values.placement, memory.data.get(), region.placement,
-                region.extent);
+  copy_elements(values.data(), values.placement, memory.data, region.placement, region.extent);
   // After a race or a wrong pitch, undefined bytes would be the same fault again.
   if (findings.race) core_.report(std::move(*findings.race));
   if (findings.pitch) core_.report(std::move(*findings.pitch));
@@ -99,9 +99,12 @@ void Step::inspect(const Region& region, Range bytes, const History& history, Fi
 }
 
 void Step::read_marks(const Region& region, const std::vector<Foreign>& foreign, Values& values) {
-  const Mark* stored = buffer(region).marks.get();
+  const Mark* stored = buffer(region).marks;
   const Runs runs = region.runs();
-  if (foreign.empty() && all_defined(stored, runs)) return;
+  if (foreign.empty() && all_defined(stored, runs)) {
+    last_defined_ = {stored, runs};
+    return;
+  }
 
   std::vector<Mark> seen(stored + runs.start, stored + runs.end());
   for (const auto& [bytes, mark] : foreign) {
@@ -138,8 +141,7 @@ void Step::read_marks(const Region& region, const std::vector<Foreign>& foreign,
 
 void Step::write(const Region& region, const Values& values) {
   Buffer& memory = buffer(region);
-  copy_elements(memory.data.get(), region.placement, values.data(), values.placement,
-                region.extent);
+  copy_elements(memory.data, region.placement, values.data(), values.placement, region.extent);
   write_marks(region, values);
   if (region.space == MemorySpace::registers) return;
   if (region.refills) memory.last_refill[region.tile] = issue_.sequence;
@@ -175,7 +177,9 @@ void Step::write(const Region& region, const Values& values) {
 }
 
 void Step::write_marks(const Region& region, const Values& values) {
-  Mark* marks = buffer(region).marks.get();
+  Mark* marks = buffer(region).marks;
+  const auto known = std::exchange(last_defined_, {});
+  if (values.marks.empty() && known.first == marks && known.second == region.runs()) return;
   const Runs runs = region.runs().joined();
   if (values.marks.empty() && runs.bytes() == values.bytes()) {
     for (std::int64_t i = 0; i < runs.count; ++i) {

@@ -57,6 +57,8 @@ class Step {
   Core& core_;
   Cluster& cluster_;
   const Issue& issue_;
+  // Sums are read and written back at every step of k, and their marks seldom change.
+  std::pair<const Mark*, Runs> last_defined_;
 };
 
 }  // namespace tilewright::sim

@@ -12,31 +12,28 @@ namespace {
 void copy_rows(std::byte* to_base, const Placement& to, const std::byte* from_base,
                const Placement& from, Shape extent) {
   const std::int64_t width = std::min({to.cols.block(), from.cols.block(), extent.cols});
-  const auto copy_strip = [&](std::int64_t col, auto bytes) {
-    std::byte* target = to_base + to.address({0, col});
-    const std::byte* source = from_base + from.address({0, col});
-    const Axis to_rows = to.rows;
-    const Axis from_rows = from.rows;
-    if (to_rows.cut() || from_rows.cut()) {
-      for (std::int64_t row = 0; row < extent.rows; ++row) {
-        std::memcpy(target + to_rows.offset(row), source + from_rows.offset(row), bytes);
+  const std::int64_t height = std::min({to.rows.block(), from.rows.block(), kFractalRows});
+  const std::int64_t to_step = to.rows.step;
+  const std::int64_t from_step = from.rows.step;
+  for (std::int64_t top = 0; top < extent.rows; top += height) {
+    const std::int64_t rows = std::min(height, extent.rows - top);
+    for (std::int64_t left = 0; left < extent.cols; left += width) {
+      std::byte* target = to_base + to.address({top, left});
+      const std::byte* source = from_base + from.address({top, left});
+      const auto copy_block = [=](auto bytes) {
+        for (std::int64_t row = 0; row < rows; ++row) {
+          std::memcpy(target + row * to_step, source + row * from_step, bytes);
+        }
+      };
+      // A fractal's rows are so short that copying them must not be a call.
+      const std::int64_t bytes = std::min(width, extent.cols - left) * to.element_bytes;
+      if (bytes == kBlockBytes) {
+        copy_block(std::integral_constant<std::size_t, kBlockBytes>());
+      } else if (bytes == 2 * kBlockBytes) {
+        copy_block(std::integral_constant<std::size_t, 2 * kBlockBytes>());
+      } else {
+        copy_block(bytes);
       }
-      return;
-    }
-    for (std::int64_t row = 0; row < extent.rows; ++row) {
-      std::memcpy(target + row * to_rows.step, source + row * from_rows.step, bytes);
-    }
-  };
-  for (std::int64_t col = 0; col < extent.cols; col += width) {
-    // A fractal's rows are so short that copying them must not be a call.
-    const auto bytes =
-        static_cast<std::size_t>(std::min(width, extent.cols - col) * to.element_bytes);
-    if (bytes == kBlockBytes) {
-      copy_strip(col, std::integral_constant<std::size_t, kBlockBytes>());
-    } else if (bytes == 2 * kBlockBytes) {
-      copy_strip(col, std::integral_constant<std::size_t, 2 * kBlockBytes>());
-    } else {
-      copy_strip(col, bytes);
     }
   }
 }
@@ -83,7 +80,9 @@ void copy_elements(std::byte* to_base, const Placement& to, const std::byte* fro
 }
 
 Values::Values(Element element, Shape extent, bool by_columns)
-    : dtype(element), shape(extent), storage(std::make_unique_for_overwrite<std::byte[]>(bytes())) {
+    : dtype(element),
+      shape(extent),
+      storage(std::make_unique_for_overwrite<std::byte[]>(bytes() + kLineBytes)) {
   const std::int64_t size = size_of(dtype);
   placement = by_columns ? Placement{0, {size}, {size * shape.rows}, size}
                          : Placement{0, {size * shape.cols}, {size}, size};

@@ -17,6 +17,12 @@ using Mark = std::uint8_t;
 inline constexpr Mark kUnwritten = 0;
 inline constexpr Mark kDefined = 255;
 
+// Rows of fractals copy fastest if they do not straddle the host's cache lines.
+inline constexpr std::size_t kLineBytes = 64;
+inline std::byte* next_line(std::byte* address) {
+  return address + (-reinterpret_cast<std::uintptr_t>(address) & (kLineBytes - 1));
+}
+
 // Copies a block between any two placements of one element size.
 void copy_elements(std::byte* to_base, const Placement& to, const std::byte* from_base,
                    const Placement& from, Shape extent);
@@ -27,7 +33,7 @@ struct Values {
 
   std::int64_t count() const { return shape.rows * shape.cols; }
   std::int64_t bytes() const { return count() * size_of(dtype); }
-  std::byte* data() const { return storage.get(); }
+  std::byte* data() const { return next_line(storage.get()); }
 
   Mark mark(std::int64_t i) const { return marks.empty() ? kDefined : marks[i]; }
   void lower_mark(std::int64_t i, Mark mark);

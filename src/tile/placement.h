@@ -50,7 +50,7 @@ struct Axis {
 
   std::int64_t step = 0;  // Bytes between neighbours in a block.
   std::int64_t block_step = 0;
-  int block_log2 = kUncut;
+  std::int64_t block_log2 = kUncut;
 
   bool cut() const { return block_log2 != kUncut; }
   std::int64_t block() const { return std::int64_t{1} << block_log2; }
@@ -79,12 +79,13 @@ struct Placement {
 
   // A run for each row, strip or band. Strips count whole rows, and bands whole fractals. The
   // elements must adjoin along one axis.
-  Runs runs(Shape extent) const {
-    const bool turn = by_columns();
-    const Axis& outer = turn ? cols : rows;
-    const Axis& inner = turn ? rows : cols;
-    const std::int64_t lines = turn ? extent.cols : extent.rows;
-    const std::int64_t width = turn ? extent.rows : extent.cols;
+  [[gnu::always_inline]] Runs runs(Shape extent) const {
+    return by_columns() ? runs_along(rows, cols, extent.rows, extent.cols)
+                        : runs_along(cols, rows, extent.cols, extent.rows);
+  }
+
+  [[gnu::always_inline]] Runs runs_along(Axis inner, Axis outer, std::int64_t width,
+                                         std::int64_t lines) const {
     if (!inner.cut()) return {start, width * element_bytes, lines, outer.step};
     if (!outer.cut()) return {start, lines * outer.step, inner.blocks(width), inner.block_step};
     return {start, inner.blocks(width) * inner.block_step, outer.blocks(lines), outer.block_step};
@@ -117,7 +118,7 @@ constexpr Shape initial_valid_shape(const TileType& type) {
 constexpr Layout layout_of(const TileType& type) { return type.layout.value_or(Layout::nd); }
 
 // Elements along the short side of a fractal: 32 bytes' worth, but 16 sums or 2 scales.
-constexpr int fractal_width_log2(const TileType& type) {
+[[gnu::always_inline]] constexpr int fractal_width_log2(const TileType& type) {
   if (type.target_memory == MemorySpace::acc) return 4;
   if (type.dtype == Element::e8m0 && layout_of(type) >= Layout::zz) return 1;
   return 5 - std::countr_zero(static_cast<unsigned>(size_of(type.dtype)));
@@ -154,7 +155,8 @@ constexpr std::int64_t compact_pitch(const TileType& type, Shape valid) {
   return tight_pitch(type, valid) + (type.compact == 2 ? 1 : 0);
 }
 
-inline Placement place(const TileType& type, std::int64_t address, std::int64_t pitch) {
+[[gnu::always_inline]] inline Placement place(const TileType& type, std::int64_t address,
+                                              std::int64_t pitch) {
   const std::int64_t element = size_of(type.dtype);
   const Layout layout = layout_of(type);
   Placement upright = {address, {pitch * element}, {element}, element};

@@ -1,6 +1,7 @@
 // A TileType describes a matrix in one of a core's memories. It reserves nothing.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -29,9 +30,12 @@ enum class Element : std::uint8_t {
   uint64,
 };
 
+namespace detail {
+inline constexpr std::array kElementBytes = {2, 2, 4, 1, 1, 1, 1, 2, 4, 8, 1, 2, 4, 8};
+}
+
 constexpr int size_of(Element element) {
-  constexpr std::array kBytes = {2, 2, 4, 1, 1, 1, 1, 2, 4, 8, 1, 2, 4, 8};
-  return kBytes[static_cast<std::size_t>(element)];
+  return detail::kElementBytes[static_cast<std::size_t>(element)];
 }
 
 constexpr bool is_integer(Element element) { return element >= Element::int8; }

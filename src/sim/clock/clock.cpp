@@ -88,6 +88,9 @@ void Clock::run(Track& track) {
   Timeline& timeline = *track.timeline;
   track.parked = false;
   while (!track.records.empty()) {
+    // The cores take turns, so what this one recorded has long left the cache.
+    __builtin_prefetch(&track.records.ahead(24));
+    __builtin_prefetch(track.records.ahead(8).token);
     const Record& record = track.records.front();
     if (record.kind == Record::Kind::signal) {
       Token& token = *record.token;
@@ -99,6 +102,7 @@ void Clock::run(Track& track) {
       const double end = track.free + record.cycles;
       occupy(track, record, end, end);
     } else if (record.kind == Record::Kind::transfer) {
+      __builtin_prefetch(&track.transfers.front().write);
       requests_.push({track.free, request_count_++, &track});
       track.parked = true;
       break;

@@ -4,6 +4,7 @@
 // clock only adds up times, and nothing that it computes can change a result or a fault.
 #pragma once
 
+#include <algorithm>
 #include <deque>
 #include <vector>
 
@@ -55,9 +56,14 @@ struct Transfer {
 template <typename T>
 class Backlog {
  public:
+  T& add() { return items_.emplace_back(); }
   void push(const T& item) { items_.push_back(item); }
   bool empty() const { return head_ == items_.size(); }
   const T& front() const { return items_[head_]; }
+  // Or the last, if there are not that many.
+  const T& ahead(std::size_t count) const {
+    return items_[std::min(head_ + count, items_.size() - 1)];
+  }
   const T& pop() { return items_[head_++]; }
 
   void drop_read() {
@@ -117,8 +123,12 @@ class Timeline {
   Timeline(const Timeline&) = delete;
   Timeline& operator=(const Timeline&) = delete;
 
-  void add(Pipe pipe, const Record& record) {
-    tracks[index_of(pipe)].records.push(record);
+  [[gnu::always_inline]] void add(Pipe pipe, const Record& record) {
+    Record& added = tracks[index_of(pipe)].records.add();
+    added.kind = record.kind;
+    added.l1_halves = record.l1_halves;
+    added.cycles = record.cycles;
+    added.token = record.token;
     ++unread;
   }
 

@@ -52,8 +52,8 @@ void Call::refuse(Fault fault) {
     const std::int64_t end =
         std::clamp<std::int64_t>(destination_->limit, 0, capacity_of(space, chip));
     const std::int64_t begin = std::clamp<std::int64_t>(destination_->address, 0, end);
-    std::memset(core.cluster.buffer(space, core.roster.member(core.id)).marks.get() + begin,
-                kDefined, end - begin);
+    std::memset(core.cluster.buffer(space, core.roster.member(core.id)).marks + begin, kDefined,
+                end - begin);
   }
   throw Skipped{};
 }
@@ -96,6 +96,19 @@ void Call::refuse_overrun(const Tile& tile, Range bytes) {
                         bytes.end - tile.limit, tile));
   overrun.bytes = describe_bytes(name_of(tile.type.target_memory), bytes);
   refuse(std::move(overrun));
+}
+
+Region Call::region(const Tile& tile, std::int64_t pitch, Shape extent, Offset at) {
+  reach(tile, pitch, extent, at);
+  const MemorySpace space = tile.type.target_memory;
+  return {place(tile.type, tile.address, pitch).from(at),
+          extent,
+          extent,
+          pitch,
+          tile.type.dtype,
+          space,
+          tile.id,
+          static_cast<std::int8_t>(owns(space) ? core.member : 0)};
 }
 
 Region Call::stretch(const Tile& tile, std::int64_t first, std::int64_t count) {

@@ -29,7 +29,11 @@ struct Skipped {};
 class Call {
  public:
   Call(Core& own_core, const char* operation, Location where) : core(own_core), chip(core.chip) {
-    work.issue = {operation, where, 0, core.id};
+    // One by one: copying a struct that was just put together stalls the processor.
+    work.issue.operation = operation;
+    work.issue.where.file = where.file;
+    work.issue.where.line = where.line;
+    work.issue.core = core.id;
   }
 
   // Makes it an instruction of a pipe.
@@ -70,23 +74,15 @@ class Call {
   static std::int64_t pitch_of(const Tile& tile) {
     return tile.pitch != 0 ? tile.pitch : compact_pitch(tile.type, tile.valid);
   }
-  // Refuses one that leaves the tile's reservation.
-  [[gnu::always_inline]] Region region(const Tile& tile, std::int64_t pitch, Shape extent,
-                                       Offset at = {}) {
-    const MemorySpace space = tile.type.target_memory;
-    const int member = owns(space) ? core.member : 0;
-    const Region part = {place(tile.type, tile.address, pitch).from(at),
-                         extent,
-                         extent,
-                         pitch,
-                         tile.type.dtype,
-                         space,
-                         tile.id,
-                         static_cast<std::int8_t>(member)};
-    const Runs runs = part.runs();
+  // The bytes of a part of a tile. Refuses one that leaves the tile's reservation.
+  [[gnu::always_inline]] Runs reach(const Tile& tile, std::int64_t pitch, Shape extent,
+                                    Offset at = {}) {
+    const Runs runs = place(tile.type, tile.address, pitch).from(at).runs(extent);
     require_within(tile, {runs.start, runs.end()});
-    return part;
+    return runs;
   }
+  // The same part, with all that its effect needs. The busiest instructions make these only then.
+  Region region(const Tile& tile, std::int64_t pitch, Shape extent, Offset at = {});
   Region region(const Tile& tile) { return region(tile, pitch_of(tile), tile.valid); }
   // Consecutive elements of a tile's storage, as one row.
   Region stretch(const Tile& tile, std::int64_t first, std::int64_t count);
@@ -126,9 +122,8 @@ class Call {
     core.pipes.submit(work, core.stage.kernel.auto_mutex ? mutexes : 0);
     yield_if_full();
   }
-  void submit_sync(Sync sync) {
-    sync.issue = work.issue;
-    core.pipes.submit(sync);
+  void submit_sync(const Sync& sync) {
+    core.pipes.submit(work.issue, sync);
     yield_if_full();
   }
 
@@ -170,10 +165,8 @@ void issue(const char* operation, Location where, Body body) {
   }
 }
 
-// A bit for each half of L1 that the region meets, or 0 if it is in another memory.
-inline std::uint8_t l1_halves(const Chip& chip, const Region& region) {
-  if (region.space != MemorySpace::mat) return 0;
-  const Runs runs = region.runs();
+// A bit for each half of L1 that these bytes of it meet.
+inline std::uint8_t l1_halves(const Chip& chip, const Runs& runs) {
   return (2 * runs.start < chip.bytes.l1 ? 1 : 0) | (2 * runs.end() > chip.bytes.l1 ? 2 : 0);
 }
 

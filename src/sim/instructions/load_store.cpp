@@ -28,9 +28,8 @@ void require_same_type(Call& call, const Tile& tile, const Tensor& tensor) {
               tensor.dtype);
 }
 
-void require_batch(Call& call, const Tile& tile, const Region& first, const Batch& batch) {
+void require_batch(Call& call, const Tile& tile, const Runs& runs, const Batch& batch) {
   if (batch.count == 1) return;
-  const Runs runs = first.runs();
   if (batch.count < 1 || batch.tile_stride < 1 || batch.tile_stride > tile.limit ||
       batch.tile_stride % kBlockBytes != 0) {
     call.refuse(
@@ -45,7 +44,7 @@ void require_batch(Call& call, const Tile& tile, const Region& first, const Batc
                           other.start - runs.start < batch.count * batch.tile_stride;) {
     if (!first_overlap(runs, other)) continue;
     call.refuse({FaultKind::overlap, "space them by whole padded matrices", &tile},
-                "matrices of {} that are {} bytes apart overlap in {}", first.extent,
+                "matrices of {} that are {} bytes apart overlap in {}", tile.valid,
                 batch.tile_stride, tile);
   }
 }
@@ -115,16 +114,20 @@ void load(const Tile& tile, const Tensor& tensor, const Dims& offsets, const Loa
     const Window window =
         call.window(tensor, offsets, options.order, tile.valid, card::kCopyAddress, options.batch);
     require_bursts(call, tile, window, call.core.generation.is_950);
-    Region region = call.region(tile, Call::pitch_of(tile), padded_extent(tile));
-    require_batch(call, tile, region, options.batch);
-    const Declaration& declared = call.core.cluster.declarations()[tile.id];
-    region.refills = tile.pitch == 0 && window.items == 1 && tile.type.shape == declared.type.shape;
+    const Shape extent = padded_extent(tile);
+    const Runs bytes = call.reach(tile, Call::pitch_of(tile), extent);
+    require_batch(call, tile, bytes, options.batch);
 
     const bool to_l1 = call.core.is_cube;
-    call.work.traffic = std::make_unique<Traffic>(
-        Traffic{window, to_l1 ? Path::gm_to_l1 : Path::gm_to_ub, options.cache == Cache::bypass});
-    call.work.l1_halves = l1_halves(call.chip, region);
-    call.work.cycles = static_cast<double>(region.runs().bytes() * window.items) / kL1BytesPerCycle;
+    call.work.traffic =
+        std::make_unique<Traffic>(window, to_l1 ? Path::gm_to_l1 : Path::gm_to_ub, options.cache);
+    call.work.l1_halves = to_l1 ? l1_halves(call.chip, bytes) : 0;
+    call.work.cycles = static_cast<double>(bytes.bytes() * window.items) / kL1BytesPerCycle;
+    if (!call.core.moves_data) return call.submit();
+
+    Region region = call.region(tile, Call::pitch_of(tile), extent);
+    const Declaration& declared = call.core.cluster.declarations()[tile.id];
+    region.refills = tile.pitch == 0 && window.items == 1 && tile.type.shape == declared.type.shape;
     call.submit([window, region, stride = options.batch.tile_stride,
                  pad = to_l1 ? Pad::zero : tile.type.pad](Step& step) {
       for (std::int64_t item = 0; item < window.items; ++item) {
@@ -160,7 +163,7 @@ void store(const Tensor& tensor, const Tile& tile, const Dims& offsets, const St
     }
     require_bursts(call, tile, window, sums && call.core.generation.is_950);
     const Region region = call.region(tile);
-    require_batch(call, tile, region, options.batch);
+    require_batch(call, tile, region.runs(), options.batch);
     const std::int64_t stride = options.batch.tile_stride;
 
     std::optional<Outlet> outlet;
@@ -180,8 +183,8 @@ void store(const Tensor& tensor, const Tile& tile, const Dims& offsets, const St
       require_plain(call, tile, options.fixpipe, options.phase);
       require_same_type(call, tile, tensor);
     }
-    call.work.traffic = std::make_unique<Traffic>(
-        Traffic{window, sums ? Path::l0c_to_gm : Path::ub_to_gm, options.cache == Cache::bypass});
+    call.work.traffic =
+        std::make_unique<Traffic>(window, sums ? Path::l0c_to_gm : Path::ub_to_gm, options.cache);
     call.submit(
         [window, region, stride, outlet,
          kind = options.atomic_add ? AccessKind::atomic_add : AccessKind::write](Step& step) {

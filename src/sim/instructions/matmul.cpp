@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "sim/instructions/fixpipe.h"
+#include "sim/instructions/call.h"
 
 namespace tilewright::tile {
 
@@ -16,16 +16,20 @@ constexpr std::int64_t kSumsAlignment = 1024;
 // A product of fewer fractals than this may still be under way when the next one starts.
 constexpr std::int64_t kSelfOrderedFractals = 10;
 
-struct Product {
-  Region a, b, sums;
+struct Extras {
   std::shared_ptr<Region> bias, a_scale, b_scale;
   bool accumulates;
   bool hf32;
 };
 
+struct Product : Extras {
+  Region a, b, sums;
+};
+
 DType require_types(Call& call, const Tile& dst, const Tile& a, const Tile& b) {
   const DType left = dtype_of(a.type.dtype).value_or(DType::complex64);
-  const DType right = dtype_of(b.type.dtype).value_or(DType::complex64);
+  const DType right =
+      b.type.dtype == a.type.dtype ? left : dtype_of(b.type.dtype).value_or(DType::complex64);
   if (!call.chip.supports(left) || (left != right && !(is_fp8(left) && is_fp8(right)))) {
     call.refuse({FaultKind::illegal_path, {}, &a, card::kCubeParameter},
                 "the cube of {} cannot multiply {} by {}", call.chip.name, a.type.dtype,
@@ -79,16 +83,20 @@ void require_shapes(Call& call, const Tile& dst, const Tile& a, const Tile& b) {
   }
 }
 
-std::shared_ptr<Region> bias_region(Call& call, const Tile& bias, const Product& product) {
+Region tight(Call& call, const Tile& tile, Shape extent) {
+  return call.region(tile, tight_pitch(tile.type, extent), extent);
+}
+
+std::shared_ptr<Region> bias_region(Call& call, const Tile& bias, const Tile& dst, std::int64_t n,
+                                    bool accumulates) {
   call.use(bias, "the bias", {MemorySpace::bias});
-  const std::int64_t n = product.sums.extent.cols;
-  if (product.accumulates) {
+  if (accumulates) {
     call.refuse({FaultKind::operands, "give the bias to the matmul of the first block", &bias},
                 "matmul_acc takes no bias");
   }
-  if (bias.type.dtype != product.sums.dtype || bias.type.shape.cols < n) {
+  if (bias.type.dtype != dst.type.dtype || bias.type.shape.cols < n) {
     call.refuse({FaultKind::operands, {}, &bias}, "the bias must be {} {}, but {} is {} {}",
-                product.sums.dtype, Shape{1, n}, bias, bias.type.dtype, bias.type.shape);
+                dst.type.dtype, Shape{1, n}, bias, bias.type.dtype, bias.type.shape);
   }
   return std::make_shared<Region>(call.region(bias, bias.type.shape.cols, {1, n}));
 }
@@ -110,7 +118,7 @@ std::shared_ptr<Region> scale_region(Call& call, const Tile* scale, const Tile& 
                 "the cube looks for the scales of {} ({:#x}) at {:#x}, but {} is at {:#x}", input,
                 input.address, input.address / 16, *scale, scale->address);
   }
-  return std::make_shared<Region>(call.region(*scale, tight_pitch(scale->type, extent), extent));
+  return std::make_shared<Region>(tight(call, *scale, extent));
 }
 
 // A scale is a power of two, so the scaled input is exact in FP32.
@@ -225,29 +233,23 @@ void submit_product(Call& call, const Tile& dst, const Tile& a, const Tile& b,
 
   const auto [m, k] = a.valid;
   const std::int64_t n = b.valid.cols;
-  const auto tight = [&](const Tile& tile, Shape extent) {
-    return call.region(tile, tight_pitch(tile.type, extent), extent);
-  };
-  Product product = {tight(a, {m, k}),
-                     tight(b, {k, n}),
-                     tight(dst, {m, n}),
-                     {},
-                     {},
-                     {},
-                     accumulates,
-                     options.hf32 && type == DType::fp32};
-  if (options.bias != nullptr) product.bias = bias_region(call, *options.bias, product);
+  call.reach(a, tight_pitch(a.type, {m, k}), {m, k});
+  call.reach(b, tight_pitch(b.type, {k, n}), {k, n});
+  call.work.sums = call.reach(dst, pad_rows(m), {pad_rows(m), n});
+  Extras extras = {.accumulates = accumulates, .hf32 = options.hf32 && type == DType::fp32};
+  if (options.bias != nullptr) extras.bias = bias_region(call, *options.bias, dst, n, accumulates);
   if (options.a_scale != nullptr || options.b_scale != nullptr) {
     const std::int64_t scales = k / kElementsPerScale;
-    product.a_scale =
+    extras.a_scale =
         scale_region(call, options.a_scale, a, MemorySpace::scale_left, {m, scales}, k);
-    product.b_scale =
+    extras.b_scale =
         scale_region(call, options.b_scale, b, MemorySpace::scale_right, {scales, n}, k);
   }
   call.work.phase = options.phase;
-  call.work.sums = flagged_bytes(product.sums);
-  call.work.cycles = mmad_cycles(call.chip, type, product.hf32, m, n, k);
+  call.work.cycles = mmad_cycles(call.chip, type, extras.hf32, m, n, k);
   if (!call.core.moves_data) return call.submit();
+  const Product product = {extras, tight(call, a, {m, k}), tight(call, b, {k, n}),
+                           tight(call, dst, {m, n})};
   call.submit([product](Step& step) { multiply(step, product); });
 }
 

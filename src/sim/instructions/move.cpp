@@ -85,7 +85,6 @@ void require_movable_type(Call& call, const Tile& dst, const Tile& src) {
 }
 
 void submit_copy(Call& call, const Region& to, const Region& from) {
-  if (!call.core.moves_data) return call.submit();
   call.submit([to, from](Step& step) {
     if (to.dtype == from.dtype) return step.write(to, step.read(from, Arrangement::as_stored));
     step.write(to, converted(step.read(from), to.dtype, Rounding::rint));
@@ -108,13 +107,13 @@ void move_fractals(Call& call, const Tile& dst, const Tile& src, const MoveOptio
   } else {
     call.require_inside(src, at, dst.valid, src.type.shape, "declared");
   }
-  Shape unit = fractal_shape(dst.type);
+  const Shape fractal = fractal_shape(dst.type);
+  Shape unit = fractal;
   if (turns) unit.rows = unit.cols = std::max(unit.rows, unit.cols);
   call.require_aligned(src, at, fractal_shape(src.type), 0);
 
   const Shape wanted = compact ? dst.valid : dst.type.shape;
   const std::int64_t pitch = dst.pitch != 0 ? dst.pitch : tight_pitch(dst.type, wanted);
-  const Shape fractal = fractal_shape(dst.type);
   // A view ends where its fractals do, though its shape may not.
   const auto side = [](std::int64_t want, std::int64_t step, std::int64_t room, std::int64_t block,
                        std::int64_t source) {
@@ -127,13 +126,15 @@ void move_fractals(Call& call, const Tile& dst, const Tile& src, const MoveOptio
   std::int64_t& spaced = pitch_side(layout_of(dst.type), {0, 1}) == 0 ? extent.rows : extent.cols;
   spaced = std::min(spaced, pitch);
 
+  call.work.l1_halves = l1_halves(call.chip, call.reach(src, Call::pitch_of(src), extent, at));
+  call.work.cycles =
+      copy_cycles(call.chip, path, static_cast<double>(call.reach(dst, pitch, extent).bytes()));
+  if (!call.core.moves_data) return call.submit();
+
   Region from = call.region(src, Call::pitch_of(src), extent, at);
   from.meant = {std::clamp<std::int64_t>(src.valid.rows - at.row, 1, dst.valid.rows),
                 std::clamp<std::int64_t>(src.valid.cols - at.col, 1, dst.valid.cols)};
-  const Region to = call.region(dst, pitch, extent);
-  call.work.cycles = copy_cycles(call.chip, path, static_cast<double>(to.runs().bytes()));
-  call.work.l1_halves = l1_halves(call.chip, from);
-  submit_copy(call, to, from);
+  submit_copy(call, call.region(dst, pitch, extent), from);
 }
 
 std::int64_t pitch_of_sums(const Tile& src, const MoveOptions& options) {

@@ -57,7 +57,7 @@ void vector_function(const std::function<void()>& body, Location where) {
     call.work.cycles = call.core.generation.vector_start_cycles;
     call.submit([](Step& step) {
       Core& core = step.core();
-      std::fill_n(core.cluster.buffer(MemorySpace::registers, core.member).marks.get(),
+      std::fill_n(core.cluster.buffer(MemorySpace::registers, core.member).marks,
                   capacity_of(MemorySpace::registers, core.chip), kUnwritten);
     });
     call.core.registers.emplace();

@@ -196,9 +196,10 @@ class Threads final : public SimtThread {
   void submit_traffic(AccessKind kind) {
     for (Footprint& tensor : footprints_[static_cast<std::size_t>(kind)]) {
       for (const Window& window : tensor.windows()) {
-        launch_.work = {issue_, 0,
-                        std::make_unique<Traffic>(Traffic{
-                            window, kind == AccessKind::read ? Path::gm_to_ub : Path::ub_to_gm})};
+        launch_.work = {
+            issue_, 0,
+            std::make_unique<Traffic>(
+                window, kind == AccessKind::read ? Path::gm_to_ub : Path::ub_to_gm, Cache::normal)};
         launch_.submit([window, kind](Step& step) { step.note(window, kind); });
       }
     }

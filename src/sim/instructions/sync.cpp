@@ -13,7 +13,7 @@ void require_id(Call& call, const char* kind, int id, int count) {
   call.refuse({FaultKind::limit}, "{} ids here are from 0 to {}, not {}", kind, count - 1, id);
 }
 
-void require_event(Call& call, Pipe from, Pipe to, int id) {
+[[gnu::always_inline]] inline void require_event(Call& call, Pipe from, Pipe to, int id) {
   call.require_pipe(from);
   call.require_pipe(to);
   require_id(call, "event", id, call.core.generation.event_ids);
