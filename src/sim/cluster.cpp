@@ -32,6 +32,14 @@ Buffer::Buffer(std::int64_t size)
   marks = reinterpret_cast<Mark*>(data + size);
 }
 
+bool Buffer::is_defined(Range bytes) const {
+  bool all = true;
+  history.for_each(bytes, [&](Range part, const History& past) {
+    all &= past.defined || *std::min_element(marks + part.begin, marks + part.end) == kDefined;
+  });
+  return all;
+}
+
 Buffer& Cluster::buffer(MemorySpace space, int member) {
   std::unique_ptr<Buffer>& buffer = buffers_[member][index_of(space)];
   if (!buffer) buffer = std::make_unique<Buffer>(capacity_of(space, chip_));

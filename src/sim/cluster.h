@@ -58,6 +58,7 @@ struct History {
 
   Issue writer;
   std::int32_t tile = -1;
+  bool defined = false;  // All of them, whatever their marks, which are then never touched.
   bool refill = false;
   bool fractal = false;
   std::int64_t pitch = 0;
@@ -70,6 +71,8 @@ struct History {
 
 struct Buffer {
   explicit Buffer(std::int64_t size);
+
+  bool is_defined(Range bytes) const;
 
   struct Free {
     void operator()(void* memory) const { std::free(memory); }

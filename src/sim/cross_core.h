@@ -13,7 +13,10 @@ struct Route {
   std::vector<int> receivers;
   int counter = 0;
 
-  auto operator<=>(const Route&) const = default;
+  bool operator<(const Route& other) const {
+    return std::tie(counter, senders, receivers) <
+           std::tie(other.counter, other.senders, other.receivers);
+  }
 };
 
 Route route_of(const Roster& roster, const CrossSignal& signal);

@@ -7,7 +7,7 @@
 
 namespace tilewright::sim {
 
-void Pipes::submit(Work& work, std::uint32_t mutexes) {
+[[gnu::flatten]] void Pipes::submit(Work& work, std::uint32_t mutexes) {
   const Issue& issue = work.issue;
   catch_up_with_scalar(issue.pipe);
   for_each_bit(mutexes, [&](int id) {
@@ -26,7 +26,7 @@ void Pipes::submit(Work& work, std::uint32_t mutexes) {
   });
 }
 
-void Pipes::submit(const Issue& issue, const Sync& sync) {
+[[gnu::flatten]] void Pipes::submit(const Issue& issue, const Sync& sync) {
   catch_up_with_scalar(issue.pipe);
   std::uint32_t& locked = locked_[index_of(issue.pipe)];
   std::uint64_t ticket = 0;
@@ -93,8 +93,7 @@ void Pipes::hold_later_instructions(const Issue& issue) {
   behind_scalar_ = ~bit_of(Pipe::s);
 }
 
-void Pipes::catch_up_with_scalar(Pipe pipe) {
-  if ((behind_scalar_ & bit_of(pipe)) == 0) return;
+void Pipes::wait_for_scalar(Pipe pipe) {
   behind_scalar_ &= ~bit_of(pipe);
   // What S has written since needs an event of the kernel's own.
   event(Pipe::s, pipe, kImplicitEvent).signals.push_back(signal(scalar_point_, false));
@@ -202,20 +201,19 @@ bool Pipes::try_run(Work& work) {
     Step step(core_, work.issue);
     work.effect(step);
   }
-  record(work);
+  work.traffic ? record_traffic(work) : record(work, Record::Kind::work, 1);
   if (flagged) leave_flags(work);
   return true;
 }
 
-void Pipes::record(const Work& work) {
+void Pipes::record(const Work& work, Record::Kind kind, double share) {
   const Pipe pipe = work.issue.pipe;
-  Track& track = core_.timeline.tracks[index_of(pipe)];
-  const auto add = [&](Record::Kind kind, double share) {
-    core_.timeline.add(pipe, {kind, work.l1_halves, static_cast<float>(work.cycles * share)});
-    if (core_.traces) track.labels.push(work.issue);
-  };
-  if (!work.traffic) return add(Record::Kind::work, 1);
+  core_.timeline.add(pipe, {kind, work.l1_halves, static_cast<float>(work.cycles * share)});
+  if (core_.traces) core_.timeline.tracks[index_of(pipe)].labels.push(work.issue);
+}
 
+void Pipes::record_traffic(const Work& work) {
+  Track& track = core_.timeline.tracks[index_of(work.issue.pipe)];
   const Traffic& traffic = *work.traffic;
   const Chip& chip = core_.chip;
   const auto effective = [&](const Runs& runs) {
@@ -232,7 +230,7 @@ void Pipes::record(const Work& work) {
     track.transfers.push(
         {traffic.window.origin, runs, effective(runs), static_cast<float>(interval * share),
          static_cast<float>(interval * share + latency - interval), write, traffic.bypass});
-    add(Record::Kind::transfer, share);
+    record(work, Record::Kind::transfer, share);
   });
 }
 

@@ -125,8 +125,11 @@ class Pipes {
   void run_or_queue(const Issue& issue, const Sync& sync, std::uint64_t ticket = 0);
   [[gnu::noinline]] void enqueue(Pipe pipe, Queue::value_type instruction);
   bool is_waiting(Pipe pipe) const { return (waiting_ & bit_of(pipe)) != 0; }
-  void catch_up_with_scalar(Pipe pipe);
-  void drain();
+  void catch_up_with_scalar(Pipe pipe) {
+    if ((behind_scalar_ & bit_of(pipe)) != 0) wait_for_scalar(pipe);
+  }
+  [[gnu::noinline]] void wait_for_scalar(Pipe pipe);
+  [[gnu::noinline]] void drain();
   void block_until(const std::function<bool()>& ready);
 
   // These return false, having done nothing, if the pipe must wait.
@@ -137,21 +140,23 @@ class Pipes {
   }
   bool try_lock(const Issue& issue, int id, std::uint64_t ticket);
   void unlock(const Issue& issue, int id);
-  bool try_cross_wait(const Issue& issue, int id);
-  void cross_set(const Issue& issue, const Sync& sync);
-  void record(const Work& work);
+  [[gnu::noinline]] bool try_cross_wait(const Issue& issue, int id);
+  [[gnu::noinline]] void cross_set(const Issue& issue, const Sync& sync);
+  void record(const Work& work, Record::Kind kind, double share);
+  [[gnu::noinline]] void record_traffic(const Work& work);
 
   Signal signal(const Issue& issue, bool with_own_work = true);
   void receive(Pipe pipe, const Signal& signal, Record::Kind kind = Record::Kind::wait);
   Event& event(Pipe from, Pipe to, int id);
 
   // In pipe_faults.cpp.
-  void report_stray_unlock(const Issue& issue, int id);
-  void report_second_set(const Issue& issue, const Sync& sync, const Issue& first);
+  [[gnu::noinline]] void report_stray_unlock(const Issue& issue, int id);
+  [[gnu::noinline]] void report_second_set(const Issue& issue, const Sync& sync,
+                                           const Issue& first);
 
   // In unit_flags.cpp.
-  bool try_pass_flags(const Work& work);
-  void leave_flags(const Work& work);
+  [[gnu::noinline]] bool try_pass_flags(const Work& work);
+  [[gnu::noinline]] void leave_flags(const Work& work);
   std::optional<std::pair<Range, UnitFlag>> blocking_flag(const Work& work) const;
   void explain_flag_stall(const Work& work, Fault& deadlock) const;
   void report_leftover_flags();

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <utility>
 
 #include "sim/core.h"
 
@@ -63,7 +62,7 @@ bool Step::ordered_after(const Issue& earlier) const {
 
 Values Step::read(const Region& region, Arrangement arrangement) {
   Buffer& memory = buffer(region);
-  Findings findings;
+  Findings findings = {.defined = region.space != MemorySpace::registers};
   if (region.space != MemorySpace::registers) {
     memory.history.update(region.runs(), [&](Range bytes, History& history) {
       inspect(region, bytes, history, findings);
@@ -77,37 +76,41 @@ Values Step::read(const Region& region, Arrangement arrangement) {
   // After a race or a wrong pitch, undefined bytes would be the same fault again.
   if (findings.race) core_.report(std::move(*findings.race));
   if (findings.pitch) core_.report(std::move(*findings.pitch));
-  if (!findings.race && !findings.pitch) read_marks(region, findings.foreign, values);
+  if (!findings.race && !findings.pitch && !findings.defined) read_marks(region, findings, values);
   return values;
 }
 
 void Step::inspect(const Region& region, Range bytes, const History& history, Findings& findings) {
+  findings.defined &= history.defined;
   if (history.writer.sequence == 0) return;
   if (!findings.race && !ordered_after(history.writer)) {
-    findings.race = race(region, false, bytes, history.writer, history.tile, true);
+    findings.race =
+        std::make_unique<Fault>(race(region, false, bytes, history.writer, history.tile, true));
   }
   const bool overwritten = std::ranges::count(history.displaced, region.tile) > 0;
   const bool stale = history.refill && history.tile == region.tile &&
                      history.writer.sequence < buffer(region).last_refill[region.tile];
   if (overwritten || stale) {
     const auto reason = stale ? Cause::Reason::stale : Cause::Reason::overwritten;
-    findings.foreign.push_back({bytes, cluster_.mark_for({reason, issue_, region.tile, region.space,
-                                                          bytes, history.writer, history.tile})});
-  } else if (!findings.pitch && pitch_differs(region, bytes, history)) {
-    findings.pitch = pitch_fault(region, bytes, history);
+    findings.defined = false;
+    findings.overrides.push_back(
+        {bytes, cluster_.mark_for({reason, issue_, region.tile, region.space, bytes, history.writer,
+                                   history.tile})});
+    return;
+  }
+  if (history.defined) findings.overrides.push_back({bytes, kDefined});
+  if (!findings.pitch && pitch_differs(region, bytes, history)) {
+    findings.pitch = std::make_unique<Fault>(pitch_fault(region, bytes, history));
   }
 }
 
-void Step::read_marks(const Region& region, const std::vector<Foreign>& foreign, Values& values) {
+void Step::read_marks(const Region& region, const Findings& findings, Values& values) {
   const Mark* stored = buffer(region).marks;
   const Runs runs = region.runs();
-  if (foreign.empty() && all_defined(stored, runs)) {
-    last_defined_ = {stored, runs};
-    return;
-  }
+  if (findings.overrides.empty() && all_defined(stored, runs)) return;
 
   std::vector<Mark> seen(stored + runs.start, stored + runs.end());
-  for (const auto& [bytes, mark] : foreign) {
+  for (const auto& [bytes, mark] : findings.overrides) {
     std::memset(&seen[bytes.begin - runs.start], mark, bytes.end - bytes.begin);
   }
   Placement in_seen = region.placement;
@@ -142,8 +145,8 @@ void Step::read_marks(const Region& region, const std::vector<Foreign>& foreign,
 void Step::write(const Region& region, const Values& values) {
   Buffer& memory = buffer(region);
   copy_elements(memory.data, region.placement, values.data(), values.placement, region.extent);
-  write_marks(region, values);
-  if (region.space == MemorySpace::registers) return;
+  if (region.space == MemorySpace::registers) return write_marks(region, values);
+  const bool defined = values.marks.empty() && region.runs().bytes() == values.bytes();
   if (region.refills) memory.last_refill[region.tile] = issue_.sequence;
 
   std::optional<Fault> fault;
@@ -165,6 +168,10 @@ void Step::write(const Region& region, const Values& values) {
       std::ranges::stable_partition(displaced, [](std::int32_t tile) { return tile >= 0; });
       displaced = {history.tile, displaced[0], displaced[1]};
     }
+    if (history.defined && !defined) {
+      std::memset(memory.marks + bytes.begin, kDefined, bytes.end - bytes.begin);
+    }
+    history.defined = defined;
     history.writer = issue_;
     history.tile = region.tile;
     history.refill = region.refills;
@@ -173,20 +180,12 @@ void Step::write(const Region& region, const Values& values) {
     history.stride = stride;
     history.readers.clear();
   });
+  if (!defined) write_marks(region, values);
   if (fault) core_.report(std::move(*fault));
 }
 
 void Step::write_marks(const Region& region, const Values& values) {
   Mark* marks = buffer(region).marks;
-  const auto known = std::exchange(last_defined_, {});
-  if (values.marks.empty() && known.first == marks && known.second == region.runs()) return;
-  const Runs runs = region.runs().joined();
-  if (values.marks.empty() && runs.bytes() == values.bytes()) {
-    for (std::int64_t i = 0; i < runs.count; ++i) {
-      std::memset(marks + runs[i].begin, kDefined, runs.length);
-    }
-    return;
-  }
   const Values of_bytes(region.dtype, region.extent);
   std::memset(of_bytes.data(), kDefined, of_bytes.bytes());
   with_size(region.dtype, [to = of_bytes.data(), from = std::span(values.marks)](auto size) {

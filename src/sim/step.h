@@ -34,15 +34,16 @@ class Step {
   const Issue& issue() const { return issue_; }
 
  private:
-  // Bytes that were written, but not for this reader.
-  struct Foreign {
+  // Bytes whose history, and not their stored mark, says what they are to this reader.
+  struct Override {
     Range bytes;
     Mark mark;
   };
   struct Findings {
-    std::vector<Foreign> foreign;
-    std::optional<Fault> race;
-    std::optional<Fault> pitch;
+    std::vector<Override> overrides;
+    bool defined = true;
+    std::unique_ptr<Fault> race;
+    std::unique_ptr<Fault> pitch;
   };
 
   bool ordered_after(const Issue& earlier) const;
@@ -50,15 +51,13 @@ class Step {
   Fault race(const Region& region, bool writes, Range bytes, const Issue& other,
              std::int32_t other_tile, bool other_writes) const;
   Fault pitch_fault(const Region& region, Range bytes, const History& history) const;
-  void read_marks(const Region& region, const std::vector<Foreign>& foreign, Values& values);
+  void read_marks(const Region& region, const Findings& findings, Values& values);
   void write_marks(const Region& region, const Values& values);
   Buffer& buffer(const Region& region) { return cluster_.buffer(region.space, region.member); }
 
   Core& core_;
   Cluster& cluster_;
   const Issue& issue_;
-  // Sums are read and written back at every step of k, and their marks seldom change.
-  std::pair<const Mark*, Runs> last_defined_;
 };
 
 }  // namespace tilewright::sim

@@ -9,6 +9,7 @@
 #include <bit>
 #include <cstdint>
 #include <optional>
+#include <tuple>
 
 #include "chip/costs.h"
 #include "core/arithmetic.h"
@@ -39,7 +40,11 @@ struct Runs {
     return count == 1 || stride <= length ? Runs{start, end() - start} : *this;
   }
 
-  auto operator<=>(const Runs&) const = default;
+  bool operator==(const Runs&) const = default;
+  bool operator<(const Runs& other) const {
+    return std::tie(start, length, count, stride) <
+           std::tie(other.start, other.length, other.count, other.stride);
+  }
 };
 
 // The first bytes that both hold.

@@ -4,7 +4,8 @@
 namespace tilewright::tile {
 namespace {
 
-Body declaring(std::vector<std::pair<const char*, TileType>> tiles, std::int64_t address = 0) {
+Body declaring(const std::vector<std::pair<const char*, TileType>>& tiles,
+               std::int64_t address = 0) {
   return [=] {
     std::int64_t next = address;
     for (const auto& [name, type] : tiles) next = make_tile(name, type, next).limit;

@@ -84,7 +84,7 @@ void Clock::advance() {
   }
 }
 
-void Clock::run(Track& track) {
+[[gnu::flatten]] void Clock::run(Track& track) {
   Timeline& timeline = *track.timeline;
   track.parked = false;
   while (!track.records.empty()) {

@@ -111,7 +111,7 @@ class Timeline {
  public:
   // A core pauses with this many records unread, and the clock waits for one with only a few. Even
   // that is deeper than the card's instruction queues.
-  static constexpr std::int64_t kFull = 4096;
+  static constexpr std::int64_t kFull = 16384;
   static constexpr std::int64_t kLow = 512;
 
   Timeline(bool cube, int index) : on_cube(cube), core_index(index) {

@@ -50,7 +50,8 @@ DType require_types(Call& call, const Tile& dst, const Tile& a, const Tile& b) {
 }
 
 void require_shapes(Call& call, const Tile& dst, const Tile& a, const Tile& b) {
-  const auto [m, k] = a.valid;
+  const std::int64_t m = a.valid.rows;
+  const std::int64_t k = a.valid.cols;
   const std::int64_t n = b.valid.cols;
   if (std::max({m, n, k}) > kMaxCubeSide) {
     call.refuse({FaultKind::limit, "split the product", nullptr, card::kCubeParameter},

@@ -60,7 +60,7 @@ void vector_function(const std::function<void()>& body, Location where) {
       std::fill_n(core.cluster.buffer(MemorySpace::registers, core.member).marks,
                   capacity_of(MemorySpace::registers, core.chip), kUnwritten);
     });
-    call.core.registers.emplace();
+    call.core.registers = Core::Registers();
     body();
     call.core.registers.reset();
   });

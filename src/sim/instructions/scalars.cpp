@@ -103,7 +103,7 @@ Dump dump(const Tile& tile) {
       const std::int64_t address = region.placement.address(at);
       // What lies beyond a compact pitch is some other element.
       if (pitch_side(layout, {at.row, at.col}) >= region.pitch || address + size > tile.limit ||
-          std::ranges::min(std::span(&buffer.marks[address], size)) != kDefined) {
+          !buffer.is_defined({address, address + size})) {
         continue;
       }
       std::copy_n(&buffer.data[address], size, one.data());
