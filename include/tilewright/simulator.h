@@ -23,8 +23,8 @@ namespace tilewright::sim {
 struct Kernel {
   // Cube cores, each with its two vector cores if both functions are given; or else vector cores.
   std::int64_t blocks = 1;
-  std::function<void()> cube;
-  std::function<void()> vector;
+  std::function<void()> cube = {};
+  std::function<void()> vector = {};
   bool auto_mutex = true;  // Whether instructions lock the mutexes of their tiles.
 };
 
@@ -33,7 +33,7 @@ struct SimulatorOptions {
   bool timing_only = false;
   bool keep_going = false;  // Past a fault, skipping an instruction that cannot run.
   bool trace = false;
-  std::int64_t max_trace_spans = 500'000;  // About 70 MB as a file.
+  std::int64_t max_trace_spans = 500'000;  // About 55 MB as a file.
 };
 
 // Every time here is simulated.

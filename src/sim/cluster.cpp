@@ -83,7 +83,9 @@ std::string Cluster::draw(MemorySpace space, int core, std::int64_t usable) cons
     tiles.push_back(&tile);
     total = std::max(total, tile.bytes.end);
   }
-  std::ranges::stable_sort(tiles, {}, [](const Declaration* tile) { return tile->bytes.begin; });
+  std::stable_sort(tiles.begin(), tiles.end(), [](const Declaration* a, const Declaration* b) {
+    return a->bytes.begin < b->bytes.begin;
+  });
 
   std::string text;
   const auto line = [&](Range bytes, std::string_view what) {

@@ -165,7 +165,7 @@ void Step::write(const Region& region, const Values& values) {
     auto& displaced = history.displaced;
     std::ranges::replace(displaced, region.tile, -1);
     if (history.tile != region.tile && history.writer.core == issue_.core && !in_place) {
-      std::ranges::stable_partition(displaced, [](std::int32_t tile) { return tile >= 0; });
+      std::fill(std::remove(displaced.begin(), displaced.end(), -1), displaced.end(), -1);
       displaced = {history.tile, displaced[0], displaced[1]};
     }
     if (history.defined && !defined) {

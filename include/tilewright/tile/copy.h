@@ -27,8 +27,8 @@ struct Batch {
 enum class Cache : std::uint8_t { normal, bypass };  // Whether L2 keeps what is copied.
 
 struct LoadOptions {
-  Order order;
-  Batch batch;
+  Order order = {};
+  Batch batch = {};
   Cache cache = Cache::normal;
 };
 
@@ -39,17 +39,17 @@ void load(const Tile& tile, const Tensor& tensor, const Dims& offsets,
 // What pipe FIX can do to sums on their way out of L0C, besides converting them.
 struct Fixpipe {
   bool relu = false;
-  std::optional<float> scale;
+  std::optional<float> scale = {};
   const Tile* scales = nullptr;  // In the fixpipe buffer: an FP32 in the low half of each INT64.
 };
 
 struct StoreOptions {
-  Order order;
-  Batch batch;
+  Order order = {};
+  Batch batch = {};
   Cache cache = Cache::normal;
   bool atomic_add = false;
   Phase phase = Phase::none;
-  Fixpipe fixpipe;
+  Fixpipe fixpipe = {};
 };
 
 // Writes the valid area of a tile in UB (pipe MTE3) or L0C (pipe FIX).
@@ -67,9 +67,9 @@ enum class Receiver : std::uint8_t { first, second, split_rows, split_cols };
 
 struct MoveOptions {
   // Extracts from a source that is at least as large as the destination, or inserts a smaller one.
-  std::optional<Offset> offset;
+  std::optional<Offset> offset = {};
   Phase phase = Phase::none;
-  Fixpipe fixpipe;
+  Fixpipe fixpipe = {};
   Receiver receiver = Receiver::first;
 };
 

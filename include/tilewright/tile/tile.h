@@ -55,9 +55,9 @@ struct MutexIds {
 };
 
 struct Slots {
-  std::vector<std::int64_t> addresses;  // One for each slot, or the first of slots that adjoin.
-  std::vector<MutexIds> mutex_ids;      // {2, 3} is two slots, and {{2, 3}} one with two mutexes.
-  std::optional<int> depth;             // Required if there are no mutexes.
+  std::vector<std::int64_t> addresses;   // One for each slot, or the first of slots that adjoin.
+  std::vector<MutexIds> mutex_ids = {};  // {2, 3} is two slots, and {{2, 3}} one with two mutexes.
+  std::optional<int> depth = {};         // Required if there are no mutexes.
 };
 
 // Tiles of one type that a pipeline takes in turn. The cursor starts on the last slot.

@@ -81,9 +81,9 @@ struct TileType {
   Shape shape;
   Element dtype = Element::fp32;
   MemorySpace target_memory = MemorySpace::vec;
-  Shape valid_shape = {-1, -1};  // An axis of -1 is full until set_validshape narrows it.
-  std::optional<Layout> layout;  // By default, the one that the space has on the chip.
-  std::optional<int> fractal;    // In bytes. It follows from the layout, the space and the type.
+  Shape valid_shape = {-1, -1};       // An axis of -1 is full until set_validshape narrows it.
+  std::optional<Layout> layout = {};  // By default, the one that the space has on the chip.
+  std::optional<int> fractal = {};  // In bytes. It follows from the layout, the space and the type.
   Pad pad = Pad::none;
   // Which shape spaces the fractals: 0 the declared one, 1 the valid one, 2 that and a spare row.
   int compact = 1;
