@@ -1,6 +1,7 @@
 #include "cpu/interleaving.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "core/arithmetic.h"
 #include "cpu/tuning.h"
@@ -32,8 +33,12 @@ double tiled_cycles(const Product& p, const Family& family) {
   const Index vectors = ceil_div(p.n * p.words(), family.unit_words);
   const Index tiles = ceil_div(p.m * vectors, family.max_rows[1]);
   const Index transposes = p.b.col_stride == 1 ? 0 : 1 + vectors * ceil_div(p.k * p.words(), 4);
+  // Without mask registers, a lone vector is stored in pieces.
+  const int stores = vectors == 1 && family.unit_words < kMaxLanes
+                         ? std::popcount(static_cast<unsigned>(p.n * p.words()))
+                         : 1;
   return real(transposes * (family.unit_words + 2)) + real(tiles) * (9 + 1.5 * real(p.k)) +
-         real(p.m * vectors) * (1.25 + 0.5 * real(p.k * p.words()));
+         real(p.m * vectors) * (1.25 * stores + 0.5 * real(p.k * p.words()));
 }
 
 }  // namespace

@@ -12,10 +12,19 @@ namespace {
 // Enough that a thread which falls behind is helped, and few enough to cost nothing.
 constexpr Index kTasksPerThread = 16;
 
+// The processor prefetches to the end of a page, and so would steal lines from the next thread.
+constexpr Index kThreadGap = 4096;
+
+// Beside the arithmetic, each item costs a little, and C arrives at some 16 bytes a cycle.
+double batch_cycles(const Product& product, const Route& route) {
+  const double c_bytes = static_cast<double>(product.m * product.n) * size_of(product.c.type);
+  return (route.cycles + 16 + c_bytes / 16) * static_cast<double>(product.batch.count());
+}
+
 void run_blocks(const Job& job) {
   const Blocking& plan = job.plan;
   const Index units = plan.units();
-  const Index thread_bytes = plan.thread_bytes;
+  const Index thread_bytes = plan.thread_bytes == 0 ? 0 : plan.thread_bytes + kThreadGap;
   char* memory = thread_bytes == 0 ? nullptr : scratch(plan.threads * thread_bytes);
   if (plan.threads == 1) return Worker(job, memory).multiply_units(0, units);
   const Index tasks = std::min(units, plan.threads * kTasksPerThread);
@@ -33,16 +42,17 @@ void run_parts(const Job& job) {
   const Index wave =
       plan.threads == 1 ? 1 : std::min(items, plan.threads * kTasksPerThread / parts + 1);
   const Index part_bytes = plan.rows * plan.sums.row_stride;
-  char* sums = scratch(wave * parts * part_bytes + plan.threads * plan.item_bytes);
+  const Index thread_bytes = plan.thread_bytes + kThreadGap;
+  char* sums = scratch(wave * parts * part_bytes + plan.threads * thread_bytes);
   char* memory = sums + wave * parts * part_bytes;
   for (Index first = 0; first < items; first += wave) {
     const Index count = std::min(wave, items - first);
     parallel_for(count * parts, plan.threads, [&](Index task, int thread) {
-      Worker(job, memory + thread * plan.item_bytes)
+      Worker(job, memory + thread * thread_bytes)
           .multiply_part(first + task / parts, task % parts, sums + task * part_bytes);
     });
     parallel_for(count, plan.threads, [&](Index item, int thread) {
-      Worker(job, memory + thread * plan.item_bytes)
+      Worker(job, memory + thread * thread_bytes)
           .combine_parts(first + item, sums + item * parts * part_bytes, part_bytes);
     });
   }
@@ -55,7 +65,7 @@ void matmul(const Problem& problem, const Operands& operands) {
   const Processor& machine = processor();
   Product product(problem, operands);
   const Route route = choose_route(product, machine.kernels);
-  const double cycles = route.cycles * static_cast<double>(product.batch.count());
+  const double cycles = batch_cycles(product, route);
   if (route.transposed) product.transpose();
   if (route.foldable()) product.fold_batch_into_rows();
   const Blocking blocking = choose_blocking(product, route, machine, cycles);

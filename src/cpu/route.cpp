@@ -45,7 +45,7 @@ class Estimate {
     if (k_ <= kLongestTinyDepth || row < 2 || (cols.along != 1 && type_.dot.packed == nullptr)) {
       return std::numeric_limits<double>::infinity();
     }
-    const double per_vector = 0.5 + 0.25 / real(rows.size) + 0.25 / real(cols.size);
+    const double per_vector = 0.55 + 0.25 / real(rows.size) + 0.25 / real(cols.size);
     double cycles = real(rows.size) * real(cols.size * words_) * (row * per_vector + 3);
     // Transposing fewer rows than a vector has lanes wastes the rest of each load.
     const auto transposing = [&](const Side& side) {

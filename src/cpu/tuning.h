@@ -11,7 +11,7 @@ namespace tilewright::cpu {
 // Long enough to hide the cost of adding a tile to C, and short enough for L2 to hold a wide B.
 inline constexpr Index kOuterSegmentSteps = 512;
 // A tile's rows should stay in L1 while other tiles need them; a lone tile wants long runs.
-inline constexpr Index kDotSegmentWords = 1024;
+inline constexpr Index kDotSegmentWords = 2048;
 inline constexpr Index kThinDotSegmentWords = 4096;
 // Up to here a sum is always one chain, which lets tiny matrices be interleaved.
 inline constexpr Index kLongestTinyDepth = 16;
@@ -40,6 +40,6 @@ inline constexpr Index kCachedBytes = 16 << 20;
 inline constexpr Index kLookaheadLines = 16;
 inline constexpr Index kLookaheadRows = 192;
 // Handing work to a waiting thread and hearing back takes a few thousand cycles.
-inline constexpr double kThreadCycles = 20'000;
+inline constexpr double kThreadCycles = 12'000;
 
 }  // namespace tilewright::cpu

@@ -46,31 +46,18 @@ template <int kWords>
   return hn::LoadU(Tag<float>(), result.data());
 }
 
+// A line is one row of one panel. A lone row takes two panels at once, to hide latency and to keep
+// more reads of memory under way.
 template <typename Math, typename Format, int kRows, int kCols>
 class DotKernel {
  public:
   static void run(const Tiles& tiles) {
-    Cursors at{RowCursor<kRows>(tiles.a.row_stride), RowCursor<kCols>(tiles.b.col_stride)};
     for (Index item = 0; item < tiles.items; ++item) {
-      const char* a = tiles.a.origin(item);
-      for (Index panel = 0; panel < tiles.panels; ++panel) {
-        const char* b = tiles.b.origin(item) + panel * tiles.b_panel_stride;
-        Partials partials;
-        at.a.start(a);
-        at.b.start(b);
-        multiply(tiles, at, partials);
-        Sums<Math, kRows, 1> sums;
-        TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
-          const char* a_row = a + i * tiles.a.row_stride;
-          sums.at[i] = total(tiles, partials.at + i * kRowWords, a_row, b);
-          if constexpr (Math::kSealed) {
-            const Index words = ceil_div(tiles.depth, Format::kPerWord);
-            sums.at[i] = sums.at[i] + broadcast<Word>(a_row + words * kWordBytes);
-          }
-        }
-        char* c = tiles.c.origin(item) + panel * kRowWords * kWordBytes;
-        sums.finish(tiles.scaling, c, tiles.c.row_stride, kRowWords);
+      Index panel = 0;
+      if constexpr (kRows == 1 && kRowWords == kDotWords) {
+        for (; panel + 2 <= tiles.panels; panel += 2) tile<2>(tiles, item, panel);
       }
+      for (; panel < tiles.panels; ++panel) tile<1>(tiles, item, panel);
     }
   }
 
@@ -78,23 +65,52 @@ class DotKernel {
   using Word = typename Math::Word;
   using V = Vec<Word>;
   static constexpr int kRowWords = kCols * Math::kWords;
-  using Partials = Sums<Math, kRows, kRowWords>;
-
   static constexpr int kStep = kLanes * Format::kPerWord;
   // Only a single row may be split: a row's bits must not depend on the rows beside it.
   static constexpr int kParts = kRows == 1 ? std::clamp(8 / kRowWords, 1, 4) : 1;
   static constexpr bool kVerifiable = std::is_same_v<Format, Native>;
 
+  template <int kPanels>
+  using Partials = Sums<Math, kRows * kPanels, kRowWords>;
+
+  template <int kPanels>
   struct Cursors {
     RowCursor<kRows> a;
-    RowCursor<kCols> b;
+    RowCursor<kCols * kPanels> b;
   };
 
-  TILEWRIGHT_INLINE static void multiply(const Tiles& tiles, Cursors& at, Partials& partials) {
+  template <int kPanels>
+  TILEWRIGHT_INLINE static void tile(const Tiles& tiles, Index item, Index panel) {
+    const char* a = tiles.a.origin(item);
+    const char* b = tiles.b.origin(item) + panel * tiles.b_panel_stride;
+    Cursors<kPanels> at{RowCursor<kRows>(tiles.a.row_stride),
+                        RowCursor<kCols * kPanels>(tiles.b.col_stride)};
+    at.a.start(a);
+    at.b.start(b);
+    Partials<kPanels> partials;
+    multiply(tiles, at, partials);
+    Sums<Math, kRows * kPanels, 1> sums;
+    TILEWRIGHT_UNROLL for (int line = 0; line < kRows * kPanels; ++line) {
+      const char* a_row = a + line % kRows * tiles.a.row_stride;
+      V& sum = sums.at[line];
+      sum = total(tiles, partials.at + line * kRowWords, a_row,
+                  b + line / kRows * tiles.b_panel_stride);
+      if constexpr (Math::kSealed) {
+        sum = sum + broadcast<Word>(a_row + ceil_div(tiles.depth, Format::kPerWord) * kWordBytes);
+      }
+    }
+    constexpr Index kPanelBytes = kRowWords * kWordBytes;
+    sums.finish(tiles.scaling, tiles.c.origin(item) + panel * kPanelBytes,
+                kPanels > 1 ? kPanelBytes : tiles.c.row_stride, kRowWords);
+  }
+
+  template <int kPanels>
+  TILEWRIGHT_INLINE static void multiply(const Tiles& tiles, Cursors<kPanels>& at,
+                                         Partials<kPanels>& partials) {
     Index left = tiles.depth * Math::kWords;
     partials.clear();
-    if (kParts > 1 && tiles.order == Order::split) [[unlikely]] {
-      Partials parts[kParts];
+    if (kPanels == 1 && kParts > 1 && tiles.order == Order::split) [[unlikely]] {
+      Partials<kPanels> parts[kParts];
       TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part) parts[part].clear();
       for (; left >= kParts * kStep; left -= kParts * kStep) {
         TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part)
@@ -106,12 +122,12 @@ class DotKernel {
     if (left > 0) step(First{ceil_div(left, Format::kPerWord)}, First{left}, at, partials);
   }
 
-  template <typename Reader>
-  TILEWRIGHT_INLINE static void step(Reader read_a, Reader read_b, Cursors& at,
-                                     Partials& partials) {
+  template <typename Reader, int kPanels>
+  TILEWRIGHT_INLINE static void step(Reader read_a, Reader read_b, Cursors<kPanels>& at,
+                                     Partials<kPanels>& partials) {
     V rows[kRows];
     TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) rows[i] = read_a(Tag<Word>(), at.a[i]);
-    TILEWRIGHT_UNROLL for (int j = 0; j < kCols; ++j) {
+    TILEWRIGHT_UNROLL for (int j = 0; j < kCols * kPanels; ++j) {
       V column = as<Word>(Format::along(read_b, at.b[j]));
       TILEWRIGHT_UNROLL for (int word = 0; word < Math::kWords; ++word) {
         if (word > 0) column = swap_pairs(column);

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "cpu/kernels.h"
+#include "cpu/simd/vector.h"
 
 namespace tilewright::cpu::TILEWRIGHT_TARGET {
 
@@ -39,10 +39,8 @@ constexpr Family make_family() {
       if (step_cost(family, rows, width) < step_cost(family, rows, best)) best = width;
     }
   }
-  // A tall block has its B in L2, which must serve at least six rows with each load to keep up.
-  int& tall = family.best_width[kMaxTileRows] = family.max_width;
-  const int enough = std::min(6, family.max_rows[std::max(2, Shapes::kMinWidth)]);
-  while (family.max_rows[tall] < enough) --tall;
+  // A tall block has its B in L2, which keeps up only if each load serves about six rows.
+  family.best_width[kMaxTileRows] = std::min(kMainWidth, family.max_width);
   return family;
 }
 
@@ -56,7 +54,7 @@ struct Families {
 // Reading B in a narrow format pays only while a single row of tiles reads it.
 inline constexpr int kInPlaceRows = 4;
 // Narrow formats are not used on tiny matrices enough to earn the tallest tiles.
-inline constexpr int kNarrowRows = 8;
+inline constexpr int kNarrowRows = 6;
 
 extern const Family kRealOuter;
 extern const Family kRealDots;

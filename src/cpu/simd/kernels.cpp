@@ -14,7 +14,7 @@ constexpr Packing packing(Mover seal = nullptr) {
           .slot_bytes = kWordBytes * kValues / kPerWord,
           .native = std::is_same_v<Format, Native>,
           .along = move_rows<ToWords<Format, false>, kValues>,
-          .across = move_rows<ToWords<Format, (kPerWord > 1)>, kValues, kPerWord>,
+          .across = move_panel<ToWords<Format, (kPerWord > 1)>, kValues, kPerWord>,
           .seal = seal};
 }
 
@@ -43,7 +43,7 @@ Kernels kernels(Extensions extensions) {
               .transpose_pairs = transpose<double>,
               .interleaved = multiply_interleaved,
               .planar = {&kPlanar, &kConjugatePlanar},
-              .to_planes = move_rows<ToPlanes, 2>};
+              .to_planes = move_panel<ToPlanes, 2>};
   const auto type = [&](DType name) -> TypeKernels& { return all.types[static_cast<int>(name)]; };
 
   type(DType::fp32) = float_type<Native>(kRealOuter, &kRealOuter, &kRealDots, &kRealDots);

@@ -10,11 +10,9 @@
 HWY_BEFORE_NAMESPACE();
 namespace tilewright::cpu::TILEWRIGHT_TARGET {
 
-// Calls Row::move(from, to, values, stride, depth) for each row, or each kDepth rows of `from`.
-// An element is kValues real values.
-template <typename Row, int kValues = 1, int kDepth = 1>
-void move_rows(const View& from, const View& to, const Extent& extent) {
-  const auto [items, rows, cols] = extent;
+template <typename Row, int kDepth>
+TILEWRIGHT_INLINE void move_block(const View& from, const View& to, Index items, Index rows,
+                                  Index values) {
   const Index from_stride = from.row_stride;
   const Index to_stride = to.row_stride;
   for (Index item = 0; item < items; ++item) {
@@ -22,12 +20,26 @@ void move_rows(const View& from, const View& to, const Extent& extent) {
     char* target = to.origin(item);
     Index row = 0;
     for (; row + kDepth <= rows; row += kDepth, target += to_stride) {
-      Row::move(source + row * from_stride, target, cols * kValues, from_stride, kDepth);
+      Row::move(source + row * from_stride, target, values, from_stride, kDepth);
     }
-    if (kDepth > 1 && row < rows) {
-      Row::move(source + row * from_stride, target, cols * kValues, from_stride, rows - row);
-    }
+    if (kDepth > 1 && row < rows)
+      Row::move(source + row * from_stride, target, values, from_stride, rows - row);
   }
+}
+
+// Calls Row::move for each row, or each kDepth rows of `from`. An element is kValues real values.
+template <typename Row, int kValues = 1, int kDepth = 1>
+void move_rows(const View& from, const View& to, const Extent& extent) {
+  move_block<Row, kDepth>(from, to, extent.items, extent.rows, extent.cols * kValues);
+}
+
+// The same, without the inner loop for a row of the main panel, which is too short to pay for it.
+template <typename Row, int kValues = 1, int kDepth = 1>
+void move_panel(const View& from, const View& to, const Extent& extent) {
+  constexpr int kPanelValues = kMainWidth * kLanes;
+  if (extent.cols * kValues != kPanelValues)
+    return move_rows<Row, kValues, kDepth>(from, to, extent);
+  move_block<Row, kDepth>(from, to, extent.items, extent.rows, kPanelValues);
 }
 
 template <typename Format, bool kAcross>
@@ -35,7 +47,8 @@ struct ToWords {
   TILEWRIGHT_INLINE static void move(const char* from, char* to, Index values, Index stride,
                                      Index depth) {
     constexpr int kStep = kLanes * (kAcross ? 1 : Format::kPerWord);
-    for (; values >= kStep; values -= kStep, from += kStep * Format::kBytes, to += kVectorBytes) {
+    _Pragma("GCC unroll 4") for (; values >= kStep; values -= kStep, from += kStep * Format::kBytes,
+                                                    to += kVectorBytes) {
       store(words(Whole(), from, stride, depth), to);
     }
     if (values > 0) store(words(First{values}, from, stride, depth), to);

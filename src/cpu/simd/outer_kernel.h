@@ -114,13 +114,14 @@ class OuterKernel {
         const char* from = b + Tile::first_word(v, words_) * Format::kBytes;
         row[v] = as<Word>(Format::across(Whole(), from, stride, Format::kPerWord));
       }
-      // A narrow B is weights or a cache of keys, which come from main memory. On native types
-      // the processor's own prefetching measures better.
-      if constexpr (!std::is_same_v<Format, Native>) {
+      // A narrow B is weights or a cache of keys, which come from main memory, and a planar one
+      // comes from L2. Elsewhere the processor's own prefetching measures better.
+      if constexpr (!std::is_same_v<Format, Native> || Math::kPlanar) {
         TILEWRIGHT_UNROLL for (int i = 0; i < Format::kPerWord; ++i) {
           TILEWRIGHT_UNROLL for (int at = 0; at < kVectors * kLanes * Format::kBytes;
                                  at += kCacheLine) {
-            prefetch(b + i * stride + at, tiles_.b_ahead);
+            prefetch(b + i * stride + at,
+                     Math::kPlanar ? 8 * kVectors * kVectorBytes : tiles_.b_ahead);
           }
         }
       }
@@ -174,7 +175,7 @@ struct OuterTiles {
 
 template <bool kConjugate>
 struct PlanarTiles : OuterTiles<PlanarComplex<kConjugate>, Native> {
-  static constexpr int kMinWidth = kRegisters < 32 ? 2 : 4;
+  static constexpr int kMinWidth = kMainWidth;
   static constexpr int kMaxWidth = kMinWidth;
 };
 

@@ -45,6 +45,9 @@ inline constexpr bool kX86 = HWY_ARCH_X86 && !kPortable;
 inline constexpr bool kMasks = HWY_TARGET == HWY_AVX3;
 inline constexpr int kRegisters = kPortable ? 12 : HWY_TARGET == HWY_AVX2 ? 16 : 32;
 
+// Vectors in a row of the six-row tile that large products run on.
+inline constexpr int kMainWidth = kRegisters < 32 ? 2 : 4;
+
 // The portable target spells the dot products out, so their packing is tested on any machine.
 inline constexpr bool kInt8Dots = HWY_TARGET != HWY_AVX2;
 inline constexpr bool kBf16Dots = kMasks || kPortable;
