@@ -1,6 +1,8 @@
 // The arithmetics that kernels are generated for, and the epilogue that they share.
 #pragma once
 
+#include <algorithm>
+
 #include "cpu/simd/dot_products.h"
 #include "cpu/simd/vector.h"
 
@@ -62,7 +64,7 @@ struct Sums {
   V at[kCount];
 
   TILEWRIGHT_INLINE static Index first_word(int vector, Index words) {
-    return vector > 0 && vector == kVectors - 1 ? words - kLanes : vector * kLanes;
+    return vector + 1 < std::max(kVectors, 2) ? vector * kLanes : words - kLanes;
   }
 
   TILEWRIGHT_INLINE static V read(const char* row, int vector, Index words) {

@@ -43,7 +43,7 @@ class OuterKernel {
       : tiles_(tiles),
         a_(tiles.a.row_stride),
         words_(tiles.words),
-        first_(tiles.words),
+        first_{tiles.words},
         turn_(quarter_turn<Word>(tiles.conjugate)) {}
 
   TILEWRIGHT_INLINE void tile(Index item, const char* b, Index across, Index c_offset) {

@@ -40,16 +40,17 @@ using PerWord = hn::Rebind<T, Tag<float>>;
 
 inline constexpr int kVectorBytes = HWY_MAX_BYTES;
 inline constexpr int kLanes = kVectorBytes / kWordBytes;
-inline constexpr bool kPortable = HWY_TARGET == HWY_EMU128;
-inline constexpr bool kX86 = HWY_ARCH_X86 && !kPortable;
-inline constexpr bool kMasks = HWY_TARGET == HWY_AVX3;
-inline constexpr int kRegisters = kPortable ? 12 : HWY_TARGET == HWY_AVX2 ? 16 : 32;
+inline constexpr std::int64_t kTarget = HWY_TARGET;
+inline constexpr bool kPortable = kTarget == HWY_EMU128;
+inline constexpr bool kMasks = kTarget == HWY_AVX3;
+inline constexpr bool kX86 = kMasks || kTarget == HWY_AVX2;
+inline constexpr int kRegisters = kPortable ? 12 : kTarget == HWY_AVX2 ? 16 : 32;
 
 // Vectors in a row of the six-row tile that large products run on.
 inline constexpr int kMainWidth = kRegisters < 32 ? 2 : 4;
 
 // The portable target spells the dot products out, so their packing is tested on any machine.
-inline constexpr bool kInt8Dots = HWY_TARGET != HWY_AVX2;
+inline constexpr bool kInt8Dots = kTarget != HWY_AVX2;
 inline constexpr bool kBf16Dots = kMasks || kPortable;
 // x86 multiplies signed bytes only by unsigned ones, so B's are raised by this much.
 inline constexpr int kInt8DotOffset = kX86 || kPortable ? 128 : 0;
@@ -150,7 +151,9 @@ TILEWRIGHT_INLINE void store_first(const V* vectors, Rows rows, Index offset, In
   constexpr int kCount = hn::MaxLanes(D());
   if (count == kCount) {
     TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) store(vectors[i], rows.next() + offset);
-  } else if constexpr (kMasks) {
+    return;
+  }
+  if constexpr (kMasks) {
     const auto mask = hn::FirstN(D(), count);
     TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
       hn::BlendedStore(vectors[i], mask, D(), reinterpret_cast<T*>(rows.next() + offset));
