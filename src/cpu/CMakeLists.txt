@@ -7,7 +7,10 @@ set(TILEWRIGHT_CPU_TARGETS avx512 avx2 neon CACHE STRING
 function(tilewright_cpu_kernels library target)
   target_include_directories(${library} SYSTEM PRIVATE ${HWY_INCLUDE_DIR})
   target_compile_definitions(${library} PRIVATE TILEWRIGHT_TARGET=${target} HWY_IS_DEBUG_BUILD=0
-                             ${ARGN} $<$<BOOL:${TILEWRIGHT_SANITIZE}>:TILEWRIGHT_COMPACT_KERNELS>)
+                             ${ARGN})
+  if(TILEWRIGHT_SANITIZE)
+    target_compile_definitions(${library} PRIVATE TILEWRIGHT_COMPACT_KERNELS)
+  endif()
   # What should unroll says so; -O3 would only multiply the code by unswitching it.
   target_compile_options(${library} PRIVATE -fno-strict-aliasing $<$<CONFIG:Release>:-O2>)
 endfunction()
