@@ -45,6 +45,20 @@ std::int64_t accumulator_copies(const Problem& problem, const Chip& chip, const 
 // Lengths of K that are a multiple of this need no padding in any buffer.
 std::int64_t k_granule(DType type);
 
+// What `side` rows of A, or columns of B, by `k` are padded to in L1.
+struct PanelSize {
+  std::int64_t side = 0, k = 0;
+};
+PanelSize padded_panel(DType type, std::int64_t side, std::int64_t k, bool k_is_contiguous);
+
+// From one item of a merged block to the next, for items of m x n. A copy can start only at a whole
+// strip of L1 or L0C, so N is padded, and M too if A is transposed.
+Extents item_pitch(const Problem& problem, std::int64_t m, std::int64_t n);
+
+// The pass with that padding in its block, and in a tile that spans the block. If K takes
+// several chunks, they are shortened so that the padding takes no more of L1.
+CubePass with_padded_items(const Problem& problem, CubePass pass);
+
 // The longest chunk up to `pass.l1_k` with which L1 holds its buffers, but at least one granule.
 std::int64_t longest_l1_chunk(const Problem& problem, const Chip& chip, CubePass pass);
 

@@ -161,14 +161,16 @@ class Checker {
                                 std::int64_t multiple) {
       if (step < extent && step % multiple != 0) report(Kind::misaligned, column, step, multiple);
     };
-    const std::int64_t width = fractal_width(problem_.a_type);
+    const PanelSize a = padded_panel(problem_.a_type, 1, 1, problem_.trans_a == Transpose::no);
+    const PanelSize b = padded_panel(problem_.a_type, 1, 1, problem_.trans_b != Transpose::no);
+    const std::int64_t k_unit = std::max(a.k, b.k);
+    Extents item = {std::min(map.side.m, map.shape.m), std::min(map.side.n, map.shape.n)};
+    if (map.merge > 1) item = item_pitch(problem_, item.m, item.n);
     const std::int64_t k = std::min(map.side.k, map.shape.k);
-    check_step(columns_.tile_m, pass.tile.m, map.merge * std::min(map.side.m, map.shape.m),
-               kFractalRows);
-    check_step(columns_.tile_n, pass.tile.n, map.merge * std::min(map.side.n, map.shape.n),
-               kFractalRows);
-    check_step(columns_.tile_k, pass.tile.k, std::min(pass.l1_k, k), width);
-    if (pass.resident == Resident::smaller) check_step(columns_.l1_k, pass.l1_k, k, width);
+    check_step(columns_.tile_m, pass.tile.m, map.merge * item.m, a.side);
+    check_step(columns_.tile_n, pass.tile.n, map.merge * item.n, b.side);
+    check_step(columns_.tile_k, pass.tile.k, std::min(pass.l1_k, k), k_unit);
+    if (pass.resident == Resident::smaller) check_step(columns_.l1_k, pass.l1_k, k, k_unit);
   }
 
   // The slices of a block wait for each other, so all tasks must be on a core at once.
@@ -195,7 +197,7 @@ class Checker {
     if (pass.partial_sums) check_partial_sums(pass, map);
     check_capacity(layout_of(problem_, plan_.chip, pass));
     check_coverage(pass, map);
-    check_alignment(pass, map);
+    check_alignment(with_padded_items(problem_, pass), map);
   }
 
   void check_pass(const VectorPass& pass) {

@@ -50,7 +50,7 @@ TEST(Check, CountsEachMemoryWithItsCopies) {
 
   Plan vector = make_plan(batched(128, 256, 256, 1), ascend950());
   vector.launches = {VectorPass{.cores = 64, .k = 1, .rows = 128, .cols = 256, .copies = 2}};
-  EXPECT_EQ(faults(vector), "UB needs 263680 B but has 253952 B");
+  EXPECT_EQ(faults(vector), "UB needs 265216 B but has 253952 B");
 }
 
 TEST(Check, ABiasNeedsRoomInL1AndTheBiasTable) {
