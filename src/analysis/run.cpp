@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <cmath>
 #include <memory>
 #include <vector>
 
@@ -9,13 +10,15 @@
 #include "core/fail.h"
 #include "core/host_limits.h"
 #include "cpu/cpu_device.h"
+#include "npu/run_plan.h"
+#include "npu/sim_device.h"
 #include "ops/run_matmul.h"
 
 namespace tilewright {
 namespace {
 
 // On the host's own processor, data is made and verified in place, in half the memory.
-bool is_host(const Device& device) { return &device == &cpu_device(); }
+bool is_host(const Device& device) { return &device == &cpu_device() || &device == &sim_device(); }
 
 std::size_t bytes_of(const Storage& storage) { return static_cast<std::size_t>(storage.bytes()); }
 
@@ -63,17 +66,82 @@ Verification download_and_verify(Device& device, const Case& c, const CaseData& 
   return verify(c, data, staged ? staged.get() : output, group_width_for(c.problem));
 }
 
-Matrices view(const Allocation& memory, const Storage& storage, bool conjugate = false) {
-  Matrices matrices{.data = memory.get(),
-                    .conjugate = conjugate && storage.type == DType::complex64,
+Matrices matrices_in(const Storage& storage, bool conjugate = false) {
+  Matrices matrices{.conjugate = conjugate && storage.type == DType::complex64,
                     .row_stride = storage.row_stride(),
                     .col_stride = storage.col_stride()};
-  std::int64_t stride = memory ? storage.lines() * storage.line_stride : 0;
+  std::int64_t stride = storage.bytes() > 0 ? storage.lines() * storage.line_stride : 0;
   for (int axis = kMaxBatchRank - 1; axis >= 0; --axis) {
     matrices.batch_strides[axis] = storage.batch.extents[axis] == 1 ? 0 : stride;
     stride *= storage.batch.extents[axis];
   }
   return matrices;
+}
+
+Operands operands_without_data(const Case& c) {
+  const CaseStorage storage = storage_of(c, order_of(c));
+  Operands operands{.a = matrices_in(storage.a, c.problem.trans_a == Transpose::conjugate),
+                    .b = matrices_in(storage.b, c.problem.trans_b == Transpose::conjugate),
+                    .c = matrices_in(storage.c),
+                    .bias = matrices_in(storage.bias),
+                    .alpha = c.alpha,
+                    .beta = c.beta};
+  operands.bias.row_stride = 0;
+  return operands;
+}
+
+// A case's data, in a device's memory.
+struct Uploaded {
+  Uploaded(Device& device, const Case& c)
+      : data(storage_of(c, order_of(c))),
+        a(upload(device, data.a)),
+        b(upload(device, data.b)),
+        bias(upload(device, data.bias)),
+        output(c.beta == 0.0 ? poisoned(device, data.c.storage()) : upload(device, data.c)),
+        operands(operands_without_data(c)) {
+    operands.a.data = a.get();
+    operands.b.data = b.get();
+    operands.c.data = output.get();
+    operands.bias.data = bias.get();
+  }
+
+  CaseData data;
+  Allocation a, b, bias, output;
+  Operands operands;
+};
+
+using Clock = std::chrono::steady_clock;
+
+void set_times(RunResult& result, const Case& c, double time_us, Clock::time_point start) {
+  result.time_us = time_us;
+  if (c.alpha != 0.0 && time_us > 0) result.gflops = c.problem.flops() / time_us / 1e3;
+  result.wall_s = std::chrono::duration<double>(Clock::now() - start).count();
+}
+
+// `kernels` takes the operands and the simulator's options, and gives the Simulation.
+template <typename Kernels>
+RunResult simulate(const Case& c, const RunOptions& options, Kernels kernels) {
+  const auto start = Clock::now();
+  require_runnable(sim_device(), c, options);
+  std::optional<Uploaded> uploaded;
+  if (options.verify && !c.problem.empty()) uploaded.emplace(sim_device(), c);
+  const Operands operands = uploaded ? uploaded->operands : operands_without_data(c);
+  Simulation simulation =
+      kernels(operands, {.timing_only = !options.verify, .trace = options.trace});
+
+  RunResult result;
+  const sim::Report& report = simulation.report;
+  if (!report.ok()) {
+    result.verification = {std::nan(""), report.faults.back().message};
+  } else if (uploaded) {
+    result.verification =
+        download_and_verify(sim_device(), c, uploaded->data, uploaded->output.get());
+  } else if (options.verify) {
+    result.verification.emplace();
+  }
+  set_times(result, c, report.ok() ? report.timing.total_us : 0, start);
+  result.simulation = std::move(simulation);
+  return result;
 }
 
 double median_time_us(Device& device, const Problem& problem, const Operands& operands) {
@@ -116,8 +184,12 @@ void require_memory(double needed, std::size_t available, std::string_view where
 void require_runnable(const Device& device, const Case& c, const RunOptions& options) {
   if (c.problem.empty()) return;
   const CaseStorage s = storage_of(c, order_of(c));
-  require_memory(s.a.bytes() + s.b.bytes() + s.c.bytes() + s.bias.bytes(), device.available_bytes(),
-                 device.name());
+  const double bytes = s.a.bytes() + s.b.bytes() + s.c.bytes() + s.bias.bytes();
+  if (&device == &sim_device()) {
+    npu::require_kernels(c.problem);
+    if (!options.verify && bytes <= kMaxElements) return;
+  }
+  require_memory(bytes, device.available_bytes(), device.name());
   if (!is_host(device)) {
     require_memory(std::max({s.a.bytes(), s.b.bytes(), s.c.bytes()}), usable_memory_bytes(),
                    "host");
@@ -131,33 +203,32 @@ void require_runnable(const Device& device, const Case& c, const RunOptions& opt
 }
 
 RunResult run_case(Device& device, const Case& c, const RunOptions& options) {
-  const auto start = std::chrono::steady_clock::now();
-  const Problem& problem = c.problem;
+  const auto start = Clock::now();
   RunResult result;
   if (options.verify) result.verification.emplace();
-  if (problem.empty()) return result;
+  if (c.problem.empty()) return result;
   require_runnable(device, c, options);
 
-  const CaseStorage storage = storage_of(c, order_of(c));
-  const CaseData data(storage);
-  const Allocation a = upload(device, data.a);
-  const Allocation b = upload(device, data.b);
-  const Allocation bias = upload(device, data.bias);
-  const Allocation output = c.beta == 0.0 ? poisoned(device, storage.c) : upload(device, data.c);
-  Operands operands{.a = view(a, storage.a, problem.trans_a == Transpose::conjugate),
-                    .b = view(b, storage.b, problem.trans_b == Transpose::conjugate),
-                    .c = view(output, storage.c),
-                    .bias = view(bias, storage.bias),
-                    .alpha = c.alpha,
-                    .beta = c.beta};
-  operands.bias.row_stride = 0;
-
-  run_matmul(device, problem, operands);
-  if (options.verify) result.verification = download_and_verify(device, c, data, output.get());
-  result.time_us = median_time_us(device, problem, operands);
-  if (c.alpha != 0.0 && result.time_us > 0) result.gflops = problem.flops() / result.time_us / 1e3;
-  result.wall_s = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  Case exact = c;
+  exact.problem.hf32 = false;
+  const Uploaded uploaded(device, c);
+  run_matmul(device, exact.problem, uploaded.operands);
+  if (options.verify) {
+    result.verification = download_and_verify(device, exact, uploaded.data, uploaded.output.get());
+  }
+  set_times(result, c, median_time_us(device, exact.problem, uploaded.operands), start);
   return result;
+}
+
+RunResult simulate_case(const Case& c, const Plan& plan, const RunOptions& options) {
+  const std::string_view strategy = name_of(plan.strategy);
+  if (const std::vector<Violation> violations = check(plan); !violations.empty()) {
+    return {.verification = Verification{std::nan(""), to_string(violations)},
+            .simulation = Simulation{strategy}};
+  }
+  return simulate(c, options, [&](const Operands& operands, const sim::SimulatorOptions& how) {
+    return Simulation{strategy, npu::run_plan(plan, operands, how)};
+  });
 }
 
 }  // namespace tilewright

@@ -2,6 +2,7 @@
 //
 // The first call is the one that is verified, and serves as the warm-up. The time is the median of
 // the calls after it, taken with the device's own events: data is in place and caches are warm.
+// On the simulator there is one call, with a cold L2, and the time is its clock's.
 #pragma once
 
 #include <optional>
@@ -9,11 +10,19 @@
 #include "analysis/case.h"
 #include "analysis/verify.h"
 #include "core/device.h"
+#include "tilewright/plan.h"
+#include "tilewright/simulator.h"
 
 namespace tilewright {
 
 struct RunOptions {
-  bool verify = true;
+  bool verify = true;  // Without it, the simulator moves no data.
+  bool trace = false;  // On the simulator.
+};
+
+struct Simulation {
+  std::string_view strategy;
+  sim::Report report;
 };
 
 struct RunResult {
@@ -21,6 +30,7 @@ struct RunResult {
   double gflops = 0;
   std::optional<Verification> verification;
   double wall_s = 0;  // Of all the work: making data, running, verifying and timing.
+  std::optional<Simulation> simulation;
 };
 
 // Throws, with the bytes needed, if the case does not fit in memory; and if its result could not
@@ -28,5 +38,9 @@ struct RunResult {
 void require_runnable(const Device& device, const Case& c, const RunOptions& options = {});
 
 RunResult run_case(Device& device, const Case& c, const RunOptions& options = {});
+
+// Runs a plan of the case's problem. One with violations is not run. They, or a kernel's fault,
+// are the verification's fault, whether or not one was asked for.
+RunResult simulate_case(const Case& c, const Plan& plan, const RunOptions& options = {});
 
 }  // namespace tilewright

@@ -29,7 +29,9 @@ double summation_tolerance(const Case& c) {
   const Problem& problem = c.problem;
   // Errors of rounding to nearest add up as the root of the depth. Matrix units may truncate
   // after each group of products instead, and those errors add up in proportion to it.
-  const double roundings = 16 * std::sqrt(depth(problem)) + depth(problem) / 4;
+  double roundings = 16 * std::sqrt(depth(problem)) + depth(problem) / 4;
+  // HF32 drops 13 bits of each input.
+  if (problem.hf32 && problem.a_type == DType::fp32) roundings += 8 * 0x1p13;
   return unit_roundoff(DType::fp32) *
          (std::abs(c.alpha) * typical_sum(problem) * roundings + 8 * largest_addend(c));
 }

@@ -74,10 +74,12 @@ class Parser {
 
     CLI::App& running = add_command(run, "run", "Execute on seeded random data, verify and time");
     add_case_input(running);
-    add_text(running, "--device", "NAME", "cpu or cuda (TILEWRIGHT_DEVICE, or cpu)",
+    add_text(running, "--device", "NAME", "cpu, sim or cuda (TILEWRIGHT_DEVICE, or cpu)",
              arguments_.device);
     running.add_flag_callback(
         "--timing-only", [this] { arguments_.run.verify = false; }, "Do not verify the results");
+    add_text(running, "--case", "ID", "Only the case with this case_id", arguments_.only_id);
+    add_simulator_options(running);
 
     add_tile(add_command(layout, "layout", "Draw where a tile's bytes lie"));
 
@@ -171,6 +173,24 @@ class Parser {
     add_chip(command);
   }
 
+  void add_strategy(CLI::App& command) {
+    add_call(command, "--strategy", "NAME", "Try this strategy before all others",
+             [this](const std::string& name) { arguments_.plan.strategy = strategy_named(name); });
+  }
+
+  void add_simulator_options(CLI::App& command) {
+    add_chip(command);
+    add_strategy(command);
+    add_text(command, "--plans", "FILE", "Run these plans, in place of the planner's",
+             arguments_.plans);
+    add_text(command, "--trace", "FILE", "Write one case's pipes as JSON for Perfetto",
+             arguments_.trace);
+    for (const char* flag : {"--chip", "--strategy", "--plans", "--trace"}) {
+      command.get_option(flag)->group("With --device sim");
+    }
+    command.get_option("--plans")->excludes("--strategy");
+  }
+
   void add_planner_options(CLI::App& command) {
     add_chip(command);
     add_call(command, "--policy", "NAME", "rules, the classic planner",
@@ -179,8 +199,7 @@ class Parser {
                fail(ErrorCode::invalid_argument,
                     "--policy {}: the only policy in this version is rules", name);
              });
-    add_call(command, "--strategy", "NAME", "Try this strategy before all others",
-             [this](const std::string& name) { arguments_.plan.strategy = strategy_named(name); });
+    add_strategy(command);
     command.add_flag_callback(
         "--no-fallback", [this] { arguments_.plan.fallback = false; },
         "Keep the rules' first choice even if it does not fit");

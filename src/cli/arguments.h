@@ -38,10 +38,11 @@ struct Arguments {
   std::optional<std::string> chip;
   PlanOptions plan;
   std::string cases;                   // For `check`.
-  std::optional<std::string> only_id;  // For `explain`.
+  std::optional<std::string> only_id;  // For `explain` and `run`.
   std::optional<std::string> device;
   RunOptions run;
   LayoutArguments layout;
+  std::string plans, trace;  // Files, for `run` on the simulator.
 };
 
 // Throws for bad usage. Nothing is returned if help or the version was asked for, and printed.

@@ -30,10 +30,14 @@ void remove_if_interrupted(const std::string& path) {
 }
 
 ExitStatus execute(const Arguments& arguments) {
-  for (const std::string& input : {arguments.input, arguments.cases, arguments.chip.value_or("")}) {
-    if (!overwrites(arguments.output, input)) continue;
-    fail(ErrorCode::invalid_argument, "the output would overwrite the input {}; name another file",
-         input == "-" ? arguments.output : input);
+  for (const std::string& input :
+       {arguments.input, arguments.cases, arguments.plans, arguments.chip.value_or("")}) {
+    for (const std::string& output : {arguments.output, arguments.trace}) {
+      if (!overwrites(output, input)) continue;
+      fail(ErrorCode::invalid_argument,
+           "the output would overwrite the input {}; name another file",
+           input == "-" ? output : input);
+    }
   }
   OutputFile output(arguments.output);
   remove_if_interrupted(output.temporary_path());

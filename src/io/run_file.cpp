@@ -9,6 +9,7 @@ namespace {
 
 void append_brief_run(Record& record, const Case& c, const RunResult& result) {
   append_brief_case(record, c);
+  if (result.simulation) record.text(result.simulation->strategy);
   record.real(result.time_us);
   record.real(result.gflops, 1);
   if (const auto& verification = result.verification) {
@@ -22,10 +23,11 @@ void append_brief_run(Record& record, const Case& c, const RunResult& result) {
 
 }  // namespace
 
-std::vector<Heading> run_headings(Format format) {
+std::vector<Heading> run_headings(Format format, bool simulated) {
   std::vector<Heading> headings;
   if (format == Format::table) {
     append_brief_case_headings(headings);
+    if (simulated) headings.push_back({"strategy", Align::left, 11});
     // Rows are shown as they finish, so there must be room for results that are not yet known.
     headings.insert(headings.end(), {{"time_us", Align::right, 11},
                                      {"GFLOP/s", Align::right, 8},
@@ -37,6 +39,7 @@ std::vector<Heading> run_headings(Format format) {
               {"ok"},      {"wall_s"}, {"time_kind"}, {"fault"}};
   append_case_headings(headings);
   headings.push_back({"order"});
+  if (simulated) headings.insert(headings.end(), {{"strategy"}, {"bottleneck"}, {"instructions"}});
   return headings;
 }
 
@@ -52,10 +55,15 @@ void append_run(const Sheet& sheet, std::string& out, const Case& c, std::string
   verification ? record.real(verification->rel_error) : record.empty();
   verification ? record.flag(verification->fault.empty()) : record.empty();
   record.real(result.wall_s);
-  record.text("measured");
+  record.text(result.simulation ? "simulated" : "measured");
   record.text(verification ? verification->fault : "");
   append_case(record, c);
   record.text(order_of(c) == Order::row_major ? "row_major" : "column_major");
+  if (const auto& simulation = result.simulation) {
+    record.text(simulation->strategy);
+    record.text(simulation->report.timing.bottleneck);
+    record.integer(simulation->report.timing.instructions);
+  }
 }
 
 }  // namespace tilewright

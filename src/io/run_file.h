@@ -10,7 +10,8 @@
 
 namespace tilewright {
 
-std::vector<Heading> run_headings(Format format);
+// If `simulated`, every result must have its Simulation.
+std::vector<Heading> run_headings(Format format, bool simulated = false);
 void append_run(const Sheet& sheet, std::string& out, const Case& c, std::string_view device,
                 const RunResult& result);
 

@@ -10,6 +10,7 @@
 #include "core/fail.h"
 #include "core/text.h"
 #include "cpu/cpu_device.h"
+#include "npu/sim_device.h"
 
 namespace tilewright {
 namespace {
@@ -53,11 +54,12 @@ Device& device_from_environment() {
 
 Device& device_named(std::string_view name) {
   if (equal_ignoring_case(name, "cpu")) return cpu_device();
+  if (equal_ignoring_case(name, "sim")) return sim_device();
   if (equal_ignoring_case(name, "cuda")) {
     static Device& cuda = open_cuda_device();
     return cuda;
   }
-  fail(ErrorCode::invalid_argument, "there is no device named '{}'; choose cpu or cuda", name);
+  fail(ErrorCode::invalid_argument, "there is no device named '{}'; choose cpu, sim or cuda", name);
 }
 
 Device& default_device() {

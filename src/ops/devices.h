@@ -8,7 +8,7 @@
 
 namespace tilewright {
 
-// "cpu" or "cuda", in any letter case.
+// "cpu", "sim" or "cuda", in any letter case.
 Device& device_named(std::string_view name);
 
 // The one that TILEWRIGHT_DEVICE names when this first succeeds, or the CPU if it is not set.

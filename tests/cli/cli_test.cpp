@@ -241,7 +241,7 @@ TEST_F(Cli, BadUsageSaysWhatToChange) {
       {"plan --m 4 --n 4 --k 4 -o /dev/full", "cannot write /dev/full"},
       {"explain c.csv --case x", "no case with the case_id \"x\""},
       {"check c.csv", "used_core_num"},
-      {"run c.csv --device sim", "cpu"},
+      {"run c.csv --device tpu", "sim"},
       {"run c.csv --trace t.json", "--trace"},
   };
   for (const auto& [arguments, message] : mistakes) {
@@ -251,6 +251,36 @@ TEST_F(Cli, BadUsageSaysWhatToChange) {
   }
   EXPECT_EQ(shell("tilewright run --help && tilewright --version"), 0);
   EXPECT_THAT(out(), HasSubstr("--trans-a"));
+}
+
+TEST_F(Cli, TheSimulatorRunsAChosenStrategyAndTracesIt) {
+  ASSERT_EQ(shell("tilewright run --device sim --chip Ascend910B4 --strategy asw --batch 2 --m 200 "
+                  "--n 90 --k 70 --trace t.json --format csv"),
+            0)
+      << err();
+  EXPECT_THAT(column("ok"), ElementsAre("true"));
+  EXPECT_THAT(column("time_kind"), ElementsAre("simulated"));
+  EXPECT_THAT(column("strategy"), ElementsAre("asw"));
+  EXPECT_THAT(read("t.json"), AllOf(HasSubstr("MTE2"), HasSubstr("matmul")));
+
+  EXPECT_EQ(shell("tilewright run \"$CASES\" --device sim --timing-only --trace t.json"), 2);
+  EXPECT_THAT(err(), HasSubstr("--case"));
+  EXPECT_EQ(shell("tilewright run --m 1 --n 1 --k 1 --trace t.json"), 2);
+  EXPECT_THAT(err(), HasSubstr("--device sim"));
+}
+
+TEST_F(Cli, TheSimulatorRunsPlansFromAFileUnlessTheyHaveViolations) {
+  ASSERT_EQ(shell("tilewright plan --batch 2 --m 40 --n 50 --k 900 --strategy stream_k -o p.csv && "
+                  "tilewright run --device sim --plans p.csv --format csv"),
+            0)
+      << err();
+  EXPECT_THAT(column("ok"), ElementsAre("true"));
+
+  EXPECT_EQ(shell("tilewright plan --batch 63 --m 7 --n 1 --k 4211 --no-fallback -o p.csv; "
+                  "tilewright run --device sim --plans p.csv --timing-only --format csv"),
+            1);
+  EXPECT_THAT(column("ok"), ElementsAre("false"));
+  EXPECT_THAT(column("fault"), ElementsAre(HasSubstr("L0A needs")));
 }
 
 }  // namespace

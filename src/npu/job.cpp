@@ -1,0 +1,150 @@
+#include "npu/job.h"
+
+#include <cstring>
+#include <utility>
+
+#include "core/fail.h"
+#include "cpu/memory.h"
+
+namespace tilewright::npu {
+namespace {
+
+// An operand along the axis whose elements must adjoin, and across it.
+struct Lines {
+  Lines(const Form& form, const Matrices& matrices)
+      : count(form.by_columns ? form.cols : form.rows),
+        length(form.by_columns ? form.rows : form.cols),
+        pitch(form.by_columns ? matrices.col_stride : matrices.row_stride),
+        step(form.by_columns ? matrices.row_stride : matrices.col_stride) {}
+
+  bool are_addressable() const {
+    return (length == 1 || step == 1) && (count == 1 || pitch >= length);
+  }
+
+  std::int64_t count, length, pitch, step;
+};
+
+struct Spacing {
+  std::int64_t items = 1, stride = 0;
+};
+
+// The innermost batch axes that amount to one.
+Spacing even_spacing(const BatchAxes& batch, const Matrices& matrices) {
+  Spacing even;
+  for (int axis = kMaxBatchRank - 1; axis >= 0 && !matrices.indirect; --axis) {
+    const std::int64_t stride = matrices.batch_strides[axis];
+    if (batch.extents[axis] == 1) continue;
+    if (stride < 0 || (even.items > 1 && stride != even.items * even.stride)) break;
+    if (even.items == 1) even.stride = stride;
+    even.items *= batch.extents[axis];
+  }
+  return even;
+}
+
+void copy_elements(const Form& form, const Matrices& to, const Matrices& from) {
+  const int size = size_of(form.type);
+  for (std::int64_t item = 0; item < form.batch.count(); ++item) {
+    char* target = to.locate<char>(form.batch, item, size);
+    const char* source = from.locate(form.batch, item, size);
+    for (std::int64_t row = 0; row < form.rows; ++row) {
+      for (std::int64_t col = 0; col < form.cols; ++col) {
+        std::memcpy(target + (row * to.row_stride + col * to.col_stride) * size,
+                    source + (row * from.row_stride + col * from.col_stride) * size, size);
+      }
+    }
+  }
+}
+
+}  // namespace
+
+void Job::Release::operator()(void* address) const { cpu::release(address); }
+
+Job::Job(const Chip& chip, const sim::SimulatorOptions& options)
+    : chip_(chip), moves_data_(!options.timing_only), simulator_(chip, options) {}
+
+Matrices Job::allocate(const Form& form, std::optional<std::int64_t> pitch) {
+  const Lines lines(form, {});
+  Matrices matrices = {.row_stride = pitch.value_or(lines.length), .col_stride = 1};
+  std::int64_t elements = lines.count * matrices.row_stride;
+  if (static_cast<double>(elements) * static_cast<double>(form.batch.count()) > kMaxElements) {
+    fail(ErrorCode::out_of_memory, "{} would have more than 2^56 elements", form.name);
+  }
+  for (int axis = kMaxBatchRank - 1; axis >= 0; --axis) {
+    matrices.batch_strides[axis] = elements;
+    elements *= form.batch.extents[axis];
+  }
+  if (moves_data_) {
+    std::unique_ptr<void, Release> memory(cpu::allocate(elements * size_of(form.type)));
+    matrices.data = memory_.emplace_back(std::move(memory)).get();
+  }
+  return form.by_columns ? matrices.transposed() : matrices;
+}
+
+GlobalMatrices Job::describe(const Form& form, const Matrices& matrices, bool writable) const {
+  const std::int64_t parts = form.type == DType::complex64 ? 2 : 1;
+  const Lines lines(form, matrices);
+  const Spacing even = even_spacing(form.batch, matrices);
+  Dims shape = {even.items, lines.count, parts * lines.length};
+  Dims strides = {parts * even.stride, parts * (lines.count == 1 ? lines.length : lines.pitch), 1};
+  if (lines.count == 1 && even.stride > lines.length) strides[1] = strides[0];
+  if (form.by_columns) {
+    std::swap(shape[1], shape[2]);
+    std::swap(strides[1], strides[2]);
+  }
+  const tile::Element element = parts == 2 ? tile::Element::fp32 : tile::element_of(form.type);
+  GlobalMatrices global = {moves_data_
+                               ? make_tensor(form.name, matrices.data, element, shape, strides)
+                               : make_placeholder(form.name, element, shape, strides),
+                           form.by_columns, form.batch};
+  global.first.writable = writable;
+  if (matrices.indirect) {
+    global.pointers = static_cast<const void* const*>(matrices.data);
+    return global;
+  }
+  // A tensor's origin is its lowest address.
+  for (int axis = 0; axis < kMaxBatchRank; ++axis) {
+    const std::int64_t stride = matrices.batch_strides[axis] * size_of(form.type);
+    global.batch_strides[axis] = stride;
+    if (stride < 0) global.first.offset -= stride * (form.batch.extents[axis] - 1);
+  }
+  if (moves_data_) global.first.origin -= global.first.offset;
+  return global;
+}
+
+GlobalMatrices Job::admit(const Form& form, const Matrices& matrices, bool writable) {
+  if (Lines(form, matrices).are_addressable()) {
+    const GlobalMatrices in_place = describe(form, matrices, writable);
+    if (!form.stacks || in_place.can_stack()) return in_place;
+  }
+  const Matrices copy = allocate(form);
+  if (moves_data_) {
+    copy_elements(form, copy, matrices);
+    if (writable) reshaped_output_ = {form, matrices, copy};
+  }
+  return describe(form, copy, writable);
+}
+
+GlobalMatrices Job::input(const Form& form, const Matrices& matrices) {
+  return admit(form, matrices, false);
+}
+
+GlobalMatrices Job::output(const Form& form, const Matrices& matrices) {
+  return admit(form, matrices, true);
+}
+
+GlobalMatrices Job::workspace(const Form& form, std::optional<std::int64_t> pitch) {
+  return describe(form, allocate(form, pitch), true);
+}
+
+void Job::launch(const sim::Kernel& kernel) {
+  if (simulator_.report().ok()) simulator_.launch(kernel);
+}
+
+sim::Report Job::finish() {
+  if (reshaped_output_) {
+    copy_elements(reshaped_output_->form, reshaped_output_->original, reshaped_output_->copy);
+  }
+  return simulator_.report();
+}
+
+}  // namespace tilewright::npu

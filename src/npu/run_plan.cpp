@@ -1,0 +1,129 @@
+#include "npu/run_plan.h"
+
+#include "core/fail.h"
+#include "npu/cube_pass.h"
+#include "npu/vector_pass.h"
+#include "plan/buffers.h"
+
+namespace tilewright::npu {
+namespace {
+
+class PlanRunner {
+ public:
+  PlanRunner(Job& job, const Plan& plan, const Operands& operands)
+      : job_(job),
+        plan_(plan),
+        problem_(plan.problem),
+        operands_(operands),
+        batch_(problem_.batch()),
+        sum_type_(is_integer(problem_.a_type) ? DType::int32 : DType::fp32),
+        is_plain_(operands.alpha == 1.0 && operands.beta == 0.0) {
+    if (!problem_.bias_type) return;
+    if (problem_.m > 1 && operands.bias.row_stride != 0) {
+      fail(ErrorCode::not_supported, "the NPU kernels take a bias of one row for each matrix");
+    }
+    bias_ = job.input({"bias", *problem_.bias_type, batch_, 1, problem_.n}, operands.bias);
+  }
+
+  void run() {
+    if (problem_.k == 0 ? operands_.beta != 0.0 : operands_.alpha == 0.0) {
+      if (operands_.beta != 1.0 || bias_) finish(std::nullopt);
+      return;
+    }
+    // Earlier launches could only leave partial sums that nothing reads.
+    const auto* vector = std::get_if<VectorPass>(&plan_.launches.back());
+    if (vector != nullptr && !vector->reduces) return run_elementwise(*vector);
+    run_cube(std::get<CubePass>(plan_.launches.rbegin()[vector != nullptr ? 1 : 0]));
+  }
+
+ private:
+  GlobalMatrices a(bool by_columns, bool stacks = false) {
+    return job_.input({"A", problem_.a_type, batch_, problem_.m, problem_.k, by_columns, stacks},
+                      operands_.a);
+  }
+
+  GlobalMatrices b(bool by_columns) {
+    return job_.input({"B", problem_.b_type, batch_, problem_.k, problem_.n, by_columns},
+                      operands_.b);
+  }
+
+  GlobalMatrices c(bool stacks = false) {
+    return job_.output({"C", problem_.out_type, batch_, problem_.m, problem_.n, false, stacks},
+                       operands_.c);
+  }
+
+  GlobalMatrices workspace(std::int64_t slices) {
+    return job_.workspace({"sums", sum_type_, slices * batch_.count(), problem_.m, problem_.n});
+  }
+
+  void run_elementwise(const VectorPass& pass) {
+    VectorOperands product;
+    if (pass.k > 0) product = {.a = a(true), .b = b(false)};
+    if (pass.k == 0 || is_plain_) {
+      product.bias = bias_;
+      product.c = c();
+      return launch_vector_pass(job_, problem_, pass, product);
+    }
+    Problem unrounded = problem_;
+    unrounded.out_type = sum_type_;
+    product.c = workspace(1);
+    launch_vector_pass(job_, unrounded, fit_vector_pass(unrounded, plan_.chip, pass), product);
+    finish(product.c);
+  }
+
+  void run_cube(CubePass pass) {
+    const std::int64_t folded = pass.fold_batch ? batch_.count() : 1;
+    const bool adds_bias = bias_ && operands_.alpha == 1.0 && (folded == 1 || bias_->is_shared());
+    const bool writes_c = is_plain_ && !pass.partial_sums && (adds_bias || !bias_);
+    const GlobalMatrices target = writes_c ? c(folded > 1) : workspace(pass.k_slices);
+    pass.output_in_l2 |= !writes_c && !pass.partial_sums;
+    launch_cube_pass(job_, problem_, pass,
+                     {a(problem_.trans_a != Transpose::no, folded > 1).stacked(folded),
+                      b(problem_.trans_b != Transpose::no), target.stacked(folded),
+                      adds_bias ? bias_ : std::nullopt});
+    if (adds_bias) bias_.reset();
+    if (!writes_c) finish(target);
+  }
+
+  // By the plan's own reduction, if it has one.
+  void finish(const std::optional<GlobalMatrices>& sums) {
+    const auto* planned = std::get_if<VectorPass>(&plan_.launches.back());
+    launch_vector_pass(job_, problem_,
+                       planned != nullptr && planned->reduces
+                           ? *planned
+                           : fit_vector_pass(problem_, plan_.chip, {.reduces = true, .copies = 2}),
+                       {.sums = sums,
+                        .bias = bias_,
+                        .c = c(),
+                        .alpha = operands_.alpha.real(),
+                        .beta = operands_.beta.real()});
+  }
+
+  Job& job_;
+  const Plan& plan_;
+  const Problem& problem_;
+  const Operands& operands_;
+  const BatchAxes batch_;
+  const DType sum_type_;
+  const bool is_plain_;
+  std::optional<GlobalMatrices> bias_;  // While it has yet to be added.
+};
+
+}  // namespace
+
+void require_kernels(const Problem& problem) {
+  if (problem.b_format == MatrixFormat::nz) {
+    fail(ErrorCode::not_supported, "the NPU kernels read B as ND, not as NZ");
+  }
+}
+
+sim::Report run_plan(const Plan& plan, const Operands& operands,
+                     const sim::SimulatorOptions& options) {
+  require_kernels(plan.problem);
+  if (plan.problem.empty()) return {};
+  Job job(plan.chip, options);
+  PlanRunner(job, plan, operands).run();
+  return job.finish();
+}
+
+}  // namespace tilewright::npu

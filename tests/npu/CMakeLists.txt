@@ -1,0 +1,2 @@
+tilewright_tests(npu)
+target_sources(npu_tests PRIVATE ../cpu/trial.cpp)
