@@ -37,6 +37,11 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   tilewright_cpu_target(avx2 HWY_BASELINE_TARGETS=HWY_AVX2)
 elseif(CMAKE_SYSTEM_PROCESSOR MATCHES "aarch64|arm64")
   tilewright_cpu_target(neon)
+  # Highway asks for this extension, and GCC inlines into implicit constructors only if all code does.
+  # The compiler never uses it unasked.
+  if(TARGET tilewright_neon)
+    target_compile_options(tilewright_neon PRIVATE -march=armv8-a+crypto)
+  endif()
 endif()
 
 # The pool's threads outlive any dlclose.

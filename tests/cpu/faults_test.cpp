@@ -240,8 +240,8 @@ bool refuses_without_touching_c() {
 }
 
 TEST(CpuDeviceDeathTest, LackOfScratchMemoryLeavesCUntouched) {
-#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
-  GTEST_SKIP() << "a sanitizer's allocator does not return null";
+#if defined(TILEWRIGHT_SUPERVISED) || defined(TILEWRIGHT_SANITIZED)
+  GTEST_SKIP() << "the address space cannot be limited here";
 #endif
   GTEST_FLAG_SET(death_test_style, "threadsafe");
   EXPECT_EXIT(_exit(refuses_without_touching_c() ? 0 : 1), testing::ExitedWithCode(0), "");

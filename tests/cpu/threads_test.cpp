@@ -69,8 +69,8 @@ TEST(ThreadPool, RunsANestedLoopOnItsCaller) {
 }
 
 TEST(ThreadPool, HasThreadsAgainAfterFork) {
-#ifdef __SANITIZE_THREAD__
-  GTEST_SKIP() << "ThreadSanitizer does not support threads after a fork";
+#ifdef TILEWRIGHT_SUPERVISED
+  GTEST_SKIP() << "threads cannot start after a fork here";
 #endif
   meet(3);
   const pid_t child = fork();
