@@ -11,6 +11,7 @@
 #include "core/host_limits.h"
 #include "cpu/cpu_device.h"
 #include "npu/run_plan.h"
+#include "npu/run_route.h"
 #include "npu/sim_device.h"
 #include "ops/run_matmul.h"
 
@@ -229,6 +230,17 @@ RunResult simulate_case(const Case& c, const Plan& plan, const RunOptions& optio
   return simulate(c, options, [&](const Operands& operands, const sim::SimulatorOptions& how) {
     return Simulation{strategy, npu::run_plan(plan, operands, how)};
   });
+}
+
+RunResult simulate_case(const Case& c, const RoutePlan& plan, const RunOptions& options) {
+  return simulate(c, options, [&](const Operands& operands, const sim::SimulatorOptions& how) {
+    return Simulation{name_of(plan), npu::run_route(plan, operands, how)};
+  });
+}
+
+std::optional<RoutePlan> route_of(const Case& c, const Chip& chip, Arithmetic arithmetic) {
+  if (!needs_route(c.problem, {.alpha = c.alpha}, arithmetic)) return std::nullopt;
+  return plan_route(c.problem, operands_without_data(c), chip, arithmetic);
 }
 
 }  // namespace tilewright

@@ -10,7 +10,7 @@
 #include "analysis/case.h"
 #include "analysis/verify.h"
 #include "core/device.h"
-#include "tilewright/plan.h"
+#include "plan/routes.h"
 #include "tilewright/simulator.h"
 
 namespace tilewright {
@@ -42,5 +42,10 @@ RunResult run_case(Device& device, const Case& c, const RunOptions& options = {}
 // Runs a plan of the case's problem. One with violations is not run. They, or a kernel's fault,
 // are the verification's fault, whether or not one was asked for.
 RunResult simulate_case(const Case& c, const Plan& plan, const RunOptions& options = {});
+RunResult simulate_case(const Case& c, const RoutePlan& plan, const RunOptions& options = {});
+
+// Nothing if the case is for make_plan.
+std::optional<RoutePlan> route_of(const Case& c, const Chip& chip,
+                                  Arithmetic arithmetic = Arithmetic::fp32);
 
 }  // namespace tilewright

@@ -42,8 +42,8 @@ Strategy strategy_named(const std::string& name) {
   if (const auto strategy = parse_strategy(name)) return *strategy;
   std::array<std::string_view, kStrategies.size()> names;
   std::ranges::transform(kStrategies, names.begin(), [](Strategy each) { return name_of(each); });
-  fail(ErrorCode::invalid_argument, "--strategy {}: must be one of {}", name,
-       fmt::join(names, ", "));
+  fail(ErrorCode::invalid_argument, "--strategy {}: must be one of {}, {}", name,
+       fmt::join(names, ", "), kSplitName);
 }
 
 class Parser {
@@ -175,7 +175,13 @@ class Parser {
 
   void add_strategy(CLI::App& command) {
     add_call(command, "--strategy", "NAME", "Try this strategy before all others",
-             [this](const std::string& name) { arguments_.plan.strategy = strategy_named(name); });
+             [this](const std::string& name) {
+               if (equal_ignoring_case(name, kSplitName)) {
+                 arguments_.arithmetic = Arithmetic::bf16_split;
+               } else {
+                 arguments_.plan.strategy = strategy_named(name);
+               }
+             });
   }
 
   void add_simulator_options(CLI::App& command) {

@@ -37,6 +37,7 @@ struct Arguments {
 
   std::optional<std::string> chip;
   PlanOptions plan;
+  Arithmetic arithmetic = Arithmetic::fp32;
   std::string cases;                   // For `check`.
   std::optional<std::string> only_id;  // For `explain` and `run`.
   std::optional<std::string> device;

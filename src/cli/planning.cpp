@@ -41,6 +41,9 @@ bool plan(const Arguments& arguments, OutputFile& output) {
   std::atomic<std::int64_t> infeasible = 0;
   const auto plans = convert_rows(*input.table, sheet, [&](const Row& row, std::string& out) {
     const Case c = input.reader.read(row);
+    const auto route =
+        input.reader.on_behalf_of(row, [&] { return route_of(c, chip, arguments.arithmetic); });
+    if (route) return append_route(sheet, out, c, *route);
     const Report report = input.reader.on_behalf_of(
         row, [&] { return assess(make_plan(c.problem, chip, arguments.plan)); });
     if (!report.violations.empty()) ++infeasible;
@@ -76,6 +79,10 @@ bool check(const Arguments& arguments, OutputFile& output) {
                               quoted_excerpt(named), chip.name));
       });
     }
+    if (const auto route = reader.read_route(row, c, chip)) {
+      if (!only_violations) append_route(sheet, out, c, *route);
+      return;
+    }
     const Report report = assess(reader.read_plan(row, c, chip));
     if (!report.violations.empty()) ++infeasible;
     only_violations ? append_violations(sheet, out, row, c, report)
@@ -85,6 +92,9 @@ bool check(const Arguments& arguments, OutputFile& output) {
 }
 
 bool explain(const Arguments& arguments, OutputFile& output) {
+  if (arguments.arithmetic != Arithmetic::fp32) {
+    fail(ErrorCode::not_supported, "{} has no candidates to explain; use `plan`", kSplitName);
+  }
   const Chip chip = chosen_chip(arguments);
   const CaseInput input(arguments);
   Sheet sheet(output, arguments.format, candidate_headings());

@@ -17,10 +17,11 @@
 namespace tilewright::cli {
 namespace {
 
-// A case and, on the simulator, its plan.
+// A case and, on the simulator, its plan or its route.
 struct Run {
   Case c;
   std::optional<Plan> plan;
+  std::optional<RoutePlan> route;
 };
 
 // The rows to run: cases, or with --plans the plans, which carry their cases or name them.
@@ -43,8 +44,12 @@ class RunInput {
   Run read(const Row& row) const {
     Run run = {plans_ ? plans_->read_case(row) : cases->read(row)};
     if (!chip) return run;
-    run.plan = plans_ ? plans_->read_plan(row, run.c, *chip) : cases->on_behalf_of(row, [&] {
-      return make_plan(run.c.problem, *chip, arguments_.plan);
+    cases->on_behalf_of(row, [&] {
+      run.route = plans_ ? plans_->read_route(row, run.c, *chip)
+                         : route_of(run.c, *chip, arguments_.arithmetic);
+      if (run.route) return;
+      run.plan = plans_ ? plans_->read_plan(row, run.c, *chip)
+                        : make_plan(run.c.problem, *chip, arguments_.plan);
     });
     return run;
   }
@@ -71,7 +76,7 @@ class RunInput {
 
 void refuse_simulator_options(const Arguments& arguments, const Device& device) {
   if (!arguments.chip && !arguments.plan.strategy && arguments.plans.empty() &&
-      arguments.trace.empty()) {
+      arguments.trace.empty() && arguments.arithmetic == Arithmetic::fp32) {
     return;
   }
   fail(ErrorCode::invalid_argument,
@@ -157,6 +162,7 @@ bool run(const Arguments& arguments, OutputFile& output) {
                                          : fraction_after);
       const Run one = input.read(rows[i]);
       RunResult result = input.cases->on_behalf_of(rows[i], [&] {
+        if (one.route) return simulate_case(one.c, *one.route, options);
         return one.plan ? simulate_case(one.c, *one.plan, options)
                         : run_case(device, one.c, options);
       });

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "analysis/run.h"
+#include "core/text.h"
 #include "io/cells.h"
 #include "io/display.h"
 #include "tilewright/plan_fields.h"
@@ -29,6 +31,28 @@ void append_brief_plan(Record& record, const Case& c, const Report& report) {
   append_outline(record, &report);
   report.estimate ? record.real(report.estimate->roofline_us) : record.empty();
   record.text(report.violations.empty() ? "yes" : "no: " + to_string(report.violations));
+}
+
+void append_brief_route(Record& record, const Case& c, const RoutePlan& plan) {
+  append_brief_case(record, c);
+  record.text(name_of(plan));
+  const bool uses_cube = plan.pass.cores > 0;
+  uses_cube ? record.integer(plan.pass.cores) : record.empty();
+  uses_cube ? record.text(to_string(plan.pass.tile)) : record.empty();
+  record.empty();
+  record.real(plan.time_us);
+  record.empty();
+  record.text(fmt::format("yes, with {} B of workspace", plan.workspace_bytes));
+}
+
+FieldValue route_value(const RoutePlan& plan, std::string_view column) {
+  if (column == "branch" || column == "strategy") return name_of(plan);
+  if (column == "npu") return std::string_view(plan.chip.name);
+  if (column == "workspace_bytes") return plan.workspace_bytes;
+  if (column == "note") return note(plan);
+  if (column == "time_us") return plan.time_us;
+  if (column == "plan_version") return kPlanVersion;
+  return {};
 }
 
 }  // namespace
@@ -91,6 +115,17 @@ void append_plan(const Sheet& sheet, std::string& out, const Case& c, const Repo
   for (std::size_t field = 0, count = plan_fields().size(); field < count; ++field) {
     if (field == kFieldsBeforeCase) append_case(record, c);
     std::visit(AppendValue{record}, field_value(report, field, wording, scratch));
+  }
+  record.text("predicted");
+}
+
+void append_route(const Sheet& sheet, std::string& out, const Case& c, const RoutePlan& plan) {
+  Record record(sheet, out);
+  if (sheet.format() == Format::table) return append_brief_route(record, c, plan);
+  record.text(c.id);
+  for (std::size_t field = 0, count = plan_fields().size(); field < count; ++field) {
+    if (field == kFieldsBeforeCase) append_case(record, c);
+    std::visit(AppendValue{record}, route_value(plan, plan_fields()[field].column));
   }
   record.text("predicted");
 }
@@ -165,6 +200,14 @@ Case PlanReader::read_case(const Row& row) const {
 
 Plan PlanReader::read_plan(const Row& row, const Case& c, const Chip& chip) const {
   return cases_.on_behalf_of(row, [&] { return lift_plan(Cells(*this, row), c.problem, chip); });
+}
+
+std::optional<RoutePlan> PlanReader::read_route(const Row& row, const Case& c,
+                                                const Chip& chip) const {
+  static const std::size_t branch = find_plan_field("branch").value_or(0);
+  const bool splits = equal_ignoring_case(row[column_of(row, branch)], kSplitName);
+  return cases_.on_behalf_of(
+      row, [&] { return route_of(c, chip, splits ? Arithmetic::bf16_split : Arithmetic::fp32); });
 }
 
 std::string_view PlanReader::chip_name(const Row& row) const {

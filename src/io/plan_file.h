@@ -9,13 +9,15 @@
 #include <vector>
 
 #include "io/case_file.h"
-#include "tilewright/plan.h"
+#include "plan/routes.h"
 
 namespace tilewright {
 
 // CSV and JSON hold every field and can be read back. A table holds what fits on a screen.
 std::vector<Heading> plan_headings(Format format);
 void append_plan(const Sheet& sheet, std::string& out, const Case& c, const Report& report);
+// A route has no parameters, so most of its cells are empty.
+void append_route(const Sheet& sheet, std::string& out, const Case& c, const RoutePlan& plan);
 
 // Cells that tables of plans share: the cores, the L0 tile and the predicted time.
 void append_outline_headings(std::vector<Heading>& headings);
@@ -46,6 +48,8 @@ class PlanReader {
 
   Case read_case(const Row& row) const;
   Plan read_plan(const Row& row, const Case& c, const Chip& chip) const;
+  // Nothing if the row is a plan's.
+  std::optional<RoutePlan> read_route(const Row& row, const Case& c, const Chip& chip) const;
   // The chip that the row says it was planned for, or nothing.
   std::string_view chip_name(const Row& row) const;
 

@@ -4,7 +4,8 @@
 
 #include "chip/costs.h"
 #include "npu/panel.h"
-#include "npu/pieces.h"
+#include "npu/steps.h"
+#include "plan/routes.h"
 
 namespace tilewright::npu {
 namespace {
@@ -14,6 +15,13 @@ using tile::Phase;
 
 // A product of fewer fractals may still be under way when the next one starts.
 constexpr std::int64_t kSelfOrderedFractals = 10;
+
+// Which pieces of A and B are multiplied. Of a split product's nine terms, the three smallest are
+// together below FP32's rounding error. The others are summed smallest first.
+struct Term {
+  std::size_t a, b;
+};
+constexpr std::array<Term, kSplitTerms> kTerms = {{{2, 0}, {0, 2}, {1, 1}, {1, 0}, {0, 1}, {0, 0}}};
 
 // A block in hand, and its panels.
 struct Task {
@@ -53,7 +61,8 @@ class CubeKernel {
         map_(problem, pass),
         layout_(layout_of(problem, tile::this_chip(), pass)),
         resident_(residence_of(pass_)),
-        chunked_(is_chunked(problem, pass)),
+        terms_(std::span(kTerms).last(operands.a.size() == 1 ? 1 : kSplitTerms)),
+        chunked_(is_chunked(problem, pass_) || terms_.size() > 1),
         // The flag is cleared by reading, and a merged block's sums are not all read.
         unit_flag_(pass.unit_flag && pass.merge == 1),
         step_{std::min(pass_.tile.m, kLongestStep), std::min(pass_.tile.n, kLongestStep),
@@ -62,7 +71,7 @@ class CubeKernel {
 
   void run() {
     const std::int64_t core = tile::core_index();
-    for_each_piece(map_.steps(core), blocks_in_a_load(), [&](Range steps) {
+    for_each_step(map_.steps(core), blocks_in_a_load(), [&](Range steps) {
       tasks_.clear();
       for (std::int64_t step = steps.begin; step < steps.begin + steps.size; ++step) {
         const Block block = map_.at(core, step);
@@ -86,31 +95,36 @@ class CubeKernel {
   // If K takes several chunks, all the tasks' sums stay in L0C until the last. Otherwise each tile
   // of sums has a slot to itself, and leaves while the next one fills.
   void multiply_tasks() {
-    const Range k = tasks_.front().k;
     list_sums();
     if (chunked_) place_sums(sums_);
-    for_each_piece(k.size, pass_.l1_k, [&](Range chunk) {
+    for (const Term& term : terms_) multiply_term(term);
+    if (chunked_) store_sums(sums_);
+  }
+
+  void multiply_term(const Term& term) {
+    const Range k = tasks_.front().k;
+    for_each_step(k.size, pass_.l1_k, [&](Range chunk) {
       const bool first = chunk.begin == 0;
       const bool last = chunk.begin + chunk.size == k.size;
       const Range part = {k.begin + chunk.begin, chunk.size};
-      if (first || !resident_.a) load_panels(Side::a, resident_.a ? k : part);
-      if (first || !resident_.b) load_panels(Side::b, resident_.b ? k : part);
+      if (first || !resident_.a) load_panels(Side::a, operands_.a[term.a], resident_.a ? k : part);
+      if (first || !resident_.b) load_panels(Side::b, operands_.b[term.b], resident_.b ? k : part);
       for (Sums& sums : sums_) {
         if (!chunked_) place_sums({&sums, 1});
-        multiply_chunk(sums, chunk, first, last);
+        multiply_chunk(sums, chunk, first && &term == &terms_.front(),
+                       last && &term == &terms_.back());
         if (!chunked_) store_sums({&sums, 1});
       }
       if (last || !resident_.a) l1_a_.release();
       if (last || !resident_.b) l1_b_.release();
     });
-    if (chunked_) store_sums(sums_);
   }
 
   void list_sums() {
     sums_.clear();
     for (const Task& task : tasks_) {
-      for_each_piece(task.rows.extent(), step_.m, [&](Range rows) {
-        for_each_piece(task.cols.extent(), step_.n, [&](Range cols) {
+      for_each_step(task.rows.extent(), step_.m, [&](Range rows) {
+        for_each_step(task.cols.extent(), step_.n, [&](Range cols) {
           sums_.push_back({&task, rows, cols});
         });
       });
@@ -129,15 +143,14 @@ class CubeKernel {
     }
   }
 
-  void load_panels(Side side, Range k) {
+  void load_panels(Side side, const GlobalMatrices& operand, Range k) {
     const bool is_a = side == Side::a;
     Ring& ring = is_a ? l1_a_ : l1_b_;
     const Tile& slot = ring.acquire();
     std::int64_t offset = 0;
     for (Task& task : tasks_) {
       Tile& panel = is_a ? task.a : task.b;
-      panel = load_panel(slot, offset, is_a ? operands_.a : operands_.b, side,
-                         is_a ? task.rows : task.cols, k);
+      panel = load_panel(slot, offset, operand, side, is_a ? task.rows : task.cols, k);
       offset += bytes_of(panel.type);
     }
     ring.publish();
@@ -148,7 +161,7 @@ class CubeKernel {
     const std::int64_t m = sums.rows.size, n = sums.cols.size;
     const bool is_small =
         ceil_div(m, kFractalRows) * ceil_div(n, kFractalRows) < kSelfOrderedFractals;
-    for_each_piece(chunk.size, step_.k, [&](Range k) {
+    for_each_step(chunk.size, step_.k, [&](Range k) {
       const Tile& a = narrowed(l0a_.acquire(), {m, k.size});
       const Tile& b = narrowed(l0b_.acquire(), {k.size, n});
       move(a, task.a, {Offset{sums.rows.begin, k.begin + (resident_.a ? chunk.begin : 0)}});
@@ -223,6 +236,7 @@ class CubeKernel {
   const BlockMap map_;
   const Layout layout_;
   const Residence resident_;
+  const std::span<const Term> terms_;
   const bool chunked_;
   const bool unit_flag_;
   const Extents step_;
@@ -232,11 +246,11 @@ class CubeKernel {
   Ring l1_a_{declare(layout_, "A", Space::l1), Pipe::mte2, Pipe::mte1, 0};
   Ring l1_b_{declare(layout_, "B", Space::l1), Pipe::mte2, Pipe::mte1, 2};
   Ring l1_bias_{declare(layout_, "bias", Space::l1), Pipe::mte2, Pipe::mte1, 4};
-  Ring l0a_{typed(declare(layout_, "A", Space::l0a), operands_.a.first.dtype,
+  Ring l0a_{typed(declare(layout_, "A", Space::l0a), operands_.a[0].first.dtype,
                   {pad_rows(step_.m), padded_k_}),
             Pipe::mte1, Pipe::m, 0};
   // L0B turns with L0A, whose events order both.
-  Ring l0b_{typed(declare(layout_, "B", Space::l0b), operands_.b.first.dtype,
+  Ring l0b_{typed(declare(layout_, "B", Space::l0b), operands_.b[0].first.dtype,
                   {padded_k_, pad_rows(step_.n)})};
   Ring bias_table_{
       typed(declare(layout_, "bias", Space::bias_table), sum_type_, {1, pad_rows(step_.n)}),

@@ -14,7 +14,8 @@ namespace tilewright::npu {
 
 // A and C are stacked if the pass folds. Partial sums lie in C slice after slice.
 struct CubeOperands {
-  GlobalMatrices a, b, c;
+  Pieces a, b;  // If there are several, L0C must hold all of a load's blocks.
+  GlobalMatrices c;
   std::optional<GlobalMatrices> bias;  // A row for each item.
 };
 

@@ -1,5 +1,7 @@
 #include "npu/global_matrices.h"
 
+#include <utility>
+
 namespace tilewright::npu {
 
 tile::Tensor GlobalMatrices::from(std::int64_t item) const {
@@ -33,6 +35,23 @@ GlobalMatrices GlobalMatrices::stacked(std::int64_t items) const {
   tall.first.strides[0] *= items;
   tall.batch_strides = {0, 0, 0, tall.first.strides[0] * size_of(first.dtype)};
   return tall;
+}
+
+GlobalMatrices GlobalMatrices::by_rows() const {
+  GlobalMatrices turned = *this;
+  if (std::exchange(turned.by_columns, false)) {
+    std::swap(turned.first.shape[1], turned.first.shape[2]);
+    std::swap(turned.first.strides[1], turned.first.strides[2]);
+  }
+  return turned;
+}
+
+GlobalMatrices GlobalMatrices::every_other_row(std::int64_t first_row) const {
+  GlobalMatrices half = *this;
+  half.first.offset += first_row * first.strides[1] * size_of(first.dtype);
+  half.first.shape[1] /= 2;
+  half.first.strides[1] *= 2;
+  return half;
 }
 
 }  // namespace tilewright::npu

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <vector>
 
 #include "tilewright/problem.h"
 #include "tilewright/tile/tensor.h"
@@ -29,6 +30,12 @@ struct GlobalMatrices {
   bool can_stack() const;
   // Every `items` of them as one taller matrix, if they can stack.
   GlobalMatrices stacked(std::int64_t items) const;
+  // Transposed if they lie by columns.
+  GlobalMatrices by_rows() const;
+  GlobalMatrices every_other_row(std::int64_t first_row) const;
 };
+
+// Matrices that add up to a value: that alone, or its BF16 pieces with the largest first.
+using Pieces = std::vector<GlobalMatrices>;
 
 }  // namespace tilewright::npu

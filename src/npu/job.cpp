@@ -57,6 +57,20 @@ void copy_elements(const Form& form, const Matrices& to, const Matrices& from) {
 
 }  // namespace
 
+Form form_of_a(const Problem& problem) {
+  return {"A",       problem.a_type, problem.batch(),
+          problem.m, problem.k,      problem.trans_a != Transpose::no};
+}
+
+Form form_of_b(const Problem& problem) {
+  return {"B",       problem.b_type, problem.batch(),
+          problem.k, problem.n,      problem.trans_b != Transpose::no};
+}
+
+Form form_of_c(const Problem& problem) {
+  return {"C", problem.out_type, problem.batch(), problem.m, problem.n};
+}
+
 void Job::Release::operator()(void* address) const { cpu::release(address); }
 
 Job::Job(const Chip& chip, const sim::SimulatorOptions& options)
@@ -145,6 +159,14 @@ sim::Report Job::finish() {
     copy_elements(reshaped_output_->form, reshaped_output_->original, reshaped_output_->copy);
   }
   return simulator_.report();
+}
+
+std::optional<GlobalMatrices> admit_bias(Job& job, const Problem& problem, const Matrices& bias) {
+  if (!problem.bias_type) return std::nullopt;
+  if (problem.m > 1 && bias.row_stride != 0) {
+    fail(ErrorCode::not_supported, "the NPU kernels take a bias of one row for each matrix");
+  }
+  return job.input({"bias", *problem.bias_type, problem.batch(), 1, problem.n}, bias);
 }
 
 }  // namespace tilewright::npu

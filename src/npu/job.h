@@ -31,6 +31,11 @@ inline bool lies_by_columns(const Matrices& matrices) {
   return matrices.row_stride == 1 && matrices.col_stride != 1;
 }
 
+// As a problem says that they are stored.
+Form form_of_a(const Problem& problem);
+Form form_of_b(const Problem& problem);
+Form form_of_c(const Problem& problem);
+
 class Job {
  public:
   Job(const Chip& chip, const sim::SimulatorOptions& options);
@@ -68,5 +73,8 @@ class Job {
   std::vector<std::unique_ptr<void, Release>> memory_;
   std::optional<Reshaped> reshaped_output_;
 };
+
+// The problem's bias, if it has one. Throws unless each matrix's is one row.
+std::optional<GlobalMatrices> admit_bias(Job& job, const Problem& problem, const Matrices& bias);
 
 }  // namespace tilewright::npu

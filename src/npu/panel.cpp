@@ -3,7 +3,7 @@
 #include <utility>
 
 #include "chip/costs.h"
-#include "npu/pieces.h"
+#include "npu/steps.h"
 
 namespace tilewright::npu {
 namespace {
@@ -17,7 +17,7 @@ void load_line_by_line(const Tile& part, tile::Tensor tensor, Offset at, bool by
   const int axis = by_columns ? 2 : 1;
   tensor.strides[0] = tensor.strides[axis];
   tensor.shape[0] = std::exchange(tensor.shape[axis], 1);
-  for_each_piece(by_columns ? part.valid.cols : part.valid.rows, kLongestStep, [&](Range lines) {
+  for_each_step(by_columns ? part.valid.cols : part.valid.rows, kLongestStep, [&](Range lines) {
     Dims offsets = {lines.begin, at.row, at.col};
     offsets[0] += std::exchange(offsets[axis], 0);
     const Tile first = by_columns ? view(part, {0, lines.begin}, {part.valid.rows, 1})

@@ -3,7 +3,7 @@
 
 #include "core/arithmetic.h"
 #include "npu/buffers.h"
-#include "npu/pieces.h"
+#include "npu/steps.h"
 
 namespace tilewright::npu {
 

@@ -17,13 +17,8 @@ class PlanRunner {
         operands_(operands),
         batch_(problem_.batch()),
         sum_type_(is_integer(problem_.a_type) ? DType::int32 : DType::fp32),
-        is_plain_(operands.alpha == 1.0 && operands.beta == 0.0) {
-    if (!problem_.bias_type) return;
-    if (problem_.m > 1 && operands.bias.row_stride != 0) {
-      fail(ErrorCode::not_supported, "the NPU kernels take a bias of one row for each matrix");
-    }
-    bias_ = job.input({"bias", *problem_.bias_type, batch_, 1, problem_.n}, operands.bias);
-  }
+        is_plain_(operands.alpha == 1.0 && operands.beta == 0.0),
+        bias_(admit_bias(job, problem_, operands.bias)) {}
 
   void run() {
     if (problem_.k == 0 ? operands_.beta != 0.0 : operands_.alpha == 0.0) {
@@ -37,19 +32,10 @@ class PlanRunner {
   }
 
  private:
-  GlobalMatrices a(bool by_columns, bool stacks = false) {
-    return job_.input({"A", problem_.a_type, batch_, problem_.m, problem_.k, by_columns, stacks},
-                      operands_.a);
-  }
-
-  GlobalMatrices b(bool by_columns) {
-    return job_.input({"B", problem_.b_type, batch_, problem_.k, problem_.n, by_columns},
-                      operands_.b);
-  }
-
   GlobalMatrices c(bool stacks = false) {
-    return job_.output({"C", problem_.out_type, batch_, problem_.m, problem_.n, false, stacks},
-                       operands_.c);
+    Form form = form_of_c(problem_);
+    form.stacks = stacks;
+    return job_.output(form, operands_.c);
   }
 
   GlobalMatrices workspace(std::int64_t slices) {
@@ -58,7 +44,12 @@ class PlanRunner {
 
   void run_elementwise(const VectorPass& pass) {
     VectorOperands product;
-    if (pass.k > 0) product = {.a = a(true), .b = b(false)};
+    if (pass.k > 0) {
+      Form column = form_of_a(problem_), row = form_of_b(problem_);
+      column.by_columns = true;
+      row.by_columns = false;
+      product = {.a = job_.input(column, operands_.a), .b = job_.input(row, operands_.b)};
+    }
     if (pass.k == 0 || is_plain_) {
       product.bias = bias_;
       product.c = c();
@@ -77,10 +68,13 @@ class PlanRunner {
     const bool writes_c = is_plain_ && !pass.partial_sums && (adds_bias || !bias_);
     const GlobalMatrices target = writes_c ? c(folded > 1) : workspace(pass.k_slices);
     pass.output_in_l2 |= !writes_c && !pass.partial_sums;
+    Form a = form_of_a(problem_);
+    a.stacks = folded > 1;
     launch_cube_pass(job_, problem_, pass,
-                     {a(problem_.trans_a != Transpose::no, folded > 1).stacked(folded),
-                      b(problem_.trans_b != Transpose::no), target.stacked(folded),
-                      adds_bias ? bias_ : std::nullopt});
+                     {.a = {job_.input(a, operands_.a).stacked(folded)},
+                      .b = {job_.input(form_of_b(problem_), operands_.b)},
+                      .c = target.stacked(folded),
+                      .bias = adds_bias ? bias_ : std::nullopt});
     if (adds_bias) bias_.reset();
     if (!writes_c) finish(target);
   }

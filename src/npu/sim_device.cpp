@@ -7,6 +7,7 @@
 #include "cpu/cpu_device.h"
 #include "npu/job.h"
 #include "npu/run_plan.h"
+#include "npu/run_route.h"
 
 namespace tilewright {
 namespace {
@@ -60,8 +61,11 @@ class SimDevice final : public Device {
   }
 
   void matmul(const Problem& problem, const Operands& operands, Stream /*stream*/) override {
+    const Problem stored = as_stored(problem, operands);
     const sim::Report report =
-        npu::run_plan(make_plan(as_stored(problem, operands), default_chip()), operands);
+        needs_route(stored, operands, Arithmetic::fp32)
+            ? npu::run_route(plan_route(stored, operands, default_chip()), operands)
+            : npu::run_plan(make_plan(stored, default_chip()), operands);
     if (!report.ok()) fail(ErrorCode::device_failure, "{}", to_string(report));
     now_us_ += report.timing.total_us;
   }

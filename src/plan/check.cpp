@@ -219,7 +219,8 @@ void require_plannable(const Problem& problem, const Chip& chip) {
   validate(problem);
   validate(chip);
   if (problem.a_type == DType::complex64) {
-    fail(ErrorCode::not_supported, "complex64 products cannot be planned, only real ones");
+    fail(ErrorCode::not_supported,
+         "a complex64 product has a route, not a strategy with candidates");
   }
   if (!chip.supports(problem.a_type)) {
     fail(ErrorCode::not_supported, "{} cannot multiply {}: its cube lacks that type", chip.name,

@@ -233,7 +233,7 @@ TEST_F(Cli, BadUsageSaysWhatToChange) {
       {"plan --m -4 --n 4 --k 4", "--m \"-4\": must be from 0"},
       {"plan absent.csv", "cannot read absent.csv: No such file"},
       {"plan .", "Is a directory"},
-      {"plan c.csv", "c.csv, line 2, column dtype, value \"complex64\": "},
+      {"explain c.csv", "c.csv, line 2, column dtype, value \"complex64\": "},
       {"plan c.csv --chip Ascend1", "Ascend1"},
       {"plan c.csv --policy search", "rules"},
       {"plan c.csv --strategy best", "stream_k"},
@@ -267,6 +267,24 @@ TEST_F(Cli, TheSimulatorRunsAChosenStrategyAndTracesIt) {
   EXPECT_THAT(err(), HasSubstr("--case"));
   EXPECT_EQ(shell("tilewright run --m 1 --n 1 --k 1 --trace t.json"), 2);
   EXPECT_THAT(err(), HasSubstr("--device sim"));
+}
+
+TEST_F(Cli, RoutesArePlannedCheckedAndRunFromOneFile) {
+  write("c.csv", "m,n,k,dtype\n8,8,8,complex64\n40,30,20,complex64\n40,30,20,fp32\n");
+  ASSERT_EQ(shell("tilewright plan c.csv --format csv"), 0) << err();
+  EXPECT_THAT(column("strategy"), ElementsAre("direct", "realified", "to_matmul"));
+  EXPECT_THAT(column("workspace_bytes"), ElementsAre("0", "9664", "0"));
+  for (const char* file : {"p.csv", "p.json"}) {
+    ASSERT_EQ(
+        shell(fmt::format(
+            "tilewright plan c.csv --strategy bf16_split -o {0} && tilewright check {0} >&2 && "
+            "tilewright run --device sim --plans {0} --format csv",
+            file)),
+        0)
+        << err();
+    EXPECT_THAT(column("strategy"), ElementsAre("direct", "bf16_split", "bf16_split"));
+    EXPECT_THAT(column("ok"), Each("true"));
+  }
 }
 
 TEST_F(Cli, TheSimulatorRunsPlansFromAFileUnlessTheyHaveViolations) {

@@ -39,7 +39,8 @@ TEST(SimDevice, TakesAnyStridesAndScalars) {
     return Layout{static_cast<Storage>(below(4)), below(3), false, below(3) == 0};
   };
   for (unsigned seed = 0; seed < 30; ++seed) {
-    Case test = {std::array{DType::fp32, DType::fp16, DType::int8, DType::fp8_e5m2}[below(4)],
+    Case test = {std::array{DType::fp32, DType::fp16, DType::int8, DType::fp8_e5m2,
+                            DType::complex64}[below(5)],
                  1 + below(40), 1 + below(40), below(3) == 0 ? below(2) : below(70)};
     test.batch_a = {1 + below(2), 3};
     test.batch_b = below(2) == 0 ? 1 : 3;
@@ -48,7 +49,12 @@ TEST(SimDevice, TakesAnyStridesAndScalars) {
     test.c = layout();
     test.alpha = static_cast<double>(1 + below(2));
     test.beta = static_cast<double>(-below(2));
-    if (below(2) == 0) test.bias_type = test.out_type;
+    if (test.type == DType::complex64) {
+      test.a.conjugate = below(2) == 0;
+      test.b.conjugate = below(2) == 0;
+    } else if (below(2) == 0) {
+      test.bias_type = test.out_type;
+    }
     test.seed = seed;
     ASSERT_TRUE(agrees_with_the_cpu(test));
   }

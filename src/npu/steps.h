@@ -12,7 +12,7 @@ namespace tilewright::npu {
 inline constexpr std::int64_t kLongestStep = 4064;
 
 template <typename Visit>
-void for_each_piece(std::int64_t length, std::int64_t step, Visit visit) {
+void for_each_step(std::int64_t length, std::int64_t step, Visit visit) {
   for (std::int64_t begin = 0; begin < length; begin += step) {
     visit(Range{begin, std::min(step, length - begin)});
   }

@@ -1,0 +1,247 @@
+#include "plan/routes.h"
+
+#include <algorithm>
+#include <limits>
+
+#include "chip/costs.h"
+#include "core/fail.h"
+#include "plan/block_map.h"
+#include "plan/buffers.h"
+#include "plan/classic/rules.h"
+#include "plan/estimate.h"
+#include "plan/saturating.h"
+#include "tile/generation.h"
+
+namespace tilewright {
+namespace {
+
+constexpr std::int64_t kFloatBytes = 4;
+constexpr std::int64_t kMaxTasks = std::numeric_limits<std::uint32_t>::max();
+
+void require_countable(std::int64_t tasks) {
+  if (tasks <= kMaxTasks) return;
+  fail(ErrorCode::not_supported, "the product has {} tasks, but a launch counts them in 32 bits",
+       tasks);
+}
+
+bool is_tight(const Matrices& matrices, std::int64_t rows, std::int64_t cols) {
+  return !matrices.conjugate && (rows == 1 || matrices.row_stride == cols) &&
+         (cols == 1 || matrices.col_stride == 1);
+}
+
+// The six terms of a split product add up in one tile of sums, which must stay in L0C for them.
+bool keeps_its_sums(const CubePass& pass) {
+  return pass.resident == Resident::neither && pass.l1_items == 1 && pass.tile.m >= pass.block.m &&
+         pass.tile.n >= pass.block.n;
+}
+
+class Router {
+ public:
+  Router(const Problem& problem, const Operands& operands, const Chip& chip, Arithmetic arithmetic)
+      : problem_(problem),
+        operands_(operands),
+        chip_(chip),
+        splits_(arithmetic == Arithmetic::bf16_split),
+        items_(problem.batch().count()),
+        pointers_(round_up(8 * items_, 64)),
+        part_bytes_(splits_ ? kSplitPieces * size_of(DType::bf16) : kFloatBytes) {}
+
+  RoutePlan choose() const {
+    if (problem_.a_type != DType::complex64) return real();
+    if (problem_.empty() || problem_.k == 0 || operands_.alpha == 0.0) return scale();
+    if (problem_.m * problem_.n <= kDirectThreads && tile::generation_of(chip_).is_950) {
+      return direct();
+    }
+    RoutePlan general = four_products();
+    if (!can_realify()) return general;
+    RoutePlan one = realified();
+    return one.time_us < general.time_us ? one : general;
+  }
+
+ private:
+  std::int64_t bytes(std::int64_t rows, std::int64_t cols, std::int64_t element_bytes) const {
+    return saturating_product(items_, rows, cols, element_bytes);
+  }
+
+  std::int64_t sums_bytes() const { return bytes(problem_.m, pad_rows(problem_.n), kFloatBytes); }
+
+  // One part of an operand, real or imaginary, at the operand's own leading dimension.
+  std::int64_t plane_bytes(const Matrices& matrices, Transpose transpose, std::int64_t rows,
+                           std::int64_t cols) const {
+    if (transpose == Transpose::no)
+      return bytes(rows, std::max(matrices.row_stride, cols), part_bytes_);
+    return bytes(cols, std::max(matrices.col_stride, rows), part_bytes_);
+  }
+
+  // A vector launch over matrices of `rows` x `cols`, and the bytes that it moves for each element.
+  double stream_us(std::int64_t rows, std::int64_t cols, std::int64_t read,
+                   std::int64_t written) const {
+    const Chip::BytesPerCycle& rate = chip_.bytes_per_cycle;
+    const auto in = static_cast<double>(bytes(rows, cols, read));
+    const auto out = static_cast<double>(bytes(rows, cols, written));
+    const double cycles =
+        std::max(in / rate.gm_to_ub, out / rate.ub_to_gm) / static_cast<double>(chip_.vector_cores);
+    return chip_.launch_us + std::max({cycles / chip_.clock_mhz, in / (1e6 * chip_.hbm_tb_per_s),
+                                       (in + out) / (1e6 * chip_.l2_tb_per_s)});
+  }
+
+  std::int64_t old_c_bytes() const {
+    return operands_.beta == 0.0 ? 0 : size_of(problem_.out_type);
+  }
+
+  RoutePlan scale() const {
+    RoutePlan plan = {problem_, chip_, Route::scale};
+    if (problem_.empty() || operands_.beta == 1.0) return plan;
+    plan.workspace_bytes = saturating_sum(pointers_, sums_bytes());
+    plan.time_us = stream_us(problem_.m, problem_.n, old_c_bytes(), 2 * kFloatBytes);
+    return plan;
+  }
+
+  // Each of a core's four schedulers issues for one warp of 32 threads in a cycle.
+  RoutePlan direct() const {
+    constexpr std::int64_t kThreadsInACycle = 128;
+    constexpr std::int64_t kLoads = 4;
+    const std::int64_t tasks = items_ * problem_.m * problem_.n;
+    require_countable(tasks);
+    const auto turns =
+        static_cast<double>(ceil_div(ceil_div(tasks, kDirectThreads), chip_.vector_cores) *
+                            ceil_div(std::min(tasks, kDirectThreads), kThreadsInACycle));
+    return {.problem = problem_,
+            .chip = chip_,
+            .route = Route::direct,
+            .time_us = stream_us(problem_.m + problem_.n, problem_.k, 2 * kFloatBytes, 0) +
+                       turns * static_cast<double>(problem_.k * (kLoads + kDirectOperations)) /
+                           chip_.clock_mhz};
+  }
+
+  // The fastest, by the cost model, of the passes that the rules offer.
+  RoutePlan with_product(Route route, std::int64_t n, std::int64_t k, int products) const {
+    RoutePlan plan = {problem_, chip_, route, splits_ ? Arithmetic::bf16_split : Arithmetic::fp32};
+    Problem& product = plan.product;
+    product = {problem_.batch(), problem_.batch(), problem_.m, n, k};
+    set_types(product, splits_ ? DType::bf16 : DType::fp32);
+    product.out_type = DType::fp32;
+    if (route != Route::realified) {
+      product.trans_a = problem_.trans_a;
+      product.trans_b = problem_.trans_b;
+    }
+
+    // The launches before it have just left the factors in L2, if they fit.
+    Chip warm = chip_;
+    if (bytes(problem_.m + n, k, part_bytes_) <= chip_.bytes.l2)
+      warm.hbm_tb_per_s = chip_.l2_tb_per_s;
+
+    double best_us = std::numeric_limits<double>::infinity();
+    const auto consider = [&](const Plan& candidate) {
+      const auto* pass = std::get_if<CubePass>(&candidate.launches.back());
+      if (pass == nullptr || (splits_ && !keeps_its_sums(*pass)) || !check(candidate).empty())
+        return;
+      const double us = predicted_us(product, warm, *pass) - chip_.launch_us;
+      if (us >= best_us) return;
+      best_us = us;
+      plan.pass = *pass;
+    };
+    for (const Candidate& candidate : explain(product, chip_).candidates) {
+      if (candidate.report) consider(candidate.report->plan);
+    }
+    consider({product, chip_, Strategy::to_matmul, {classic::folded_pass(product, warm)}});
+    require_countable(BlockMap(product, plan.pass).tasks);
+    plan.pass.output_in_l2 = true;
+    plan.time_us = products * (chip_.launch_us + (splits_ ? kSplitTerms : 1) * best_us);
+    return plan;
+  }
+
+  bool can_realify() const {
+    const std::int64_t m = problem_.m, n = problem_.n, k = problem_.k;
+    return operands_.alpha == 1.0 && operands_.beta == 0.0 && is_tight(operands_.a, m, k) &&
+           is_tight(operands_.b, k, n) && is_tight(operands_.c, m, n) &&
+           2 * std::max(n, k) <= kMaxSide;
+  }
+
+  RoutePlan realified() const {
+    const std::int64_t m = problem_.m, n = problem_.n, k = problem_.k;
+    RoutePlan plan = with_product(Route::realified, 2 * n, 2 * k, 1);
+    plan.workspace_bytes = saturating_sum(pointers_, bytes(2 * k, 2 * n, part_bytes_));
+    plan.time_us += stream_us(k, n, 2 * kFloatBytes, 4 * part_bytes_);
+    if (splits_) {
+      plan.workspace_bytes = saturating_sum(plan.workspace_bytes, bytes(m, 2 * k, part_bytes_));
+      plan.time_us += stream_us(m, 2 * k, kFloatBytes, part_bytes_);
+    }
+    return plan;
+  }
+
+  // Each of the inputs' `parts` gets planes of its own, and each product of two a matrix of sums.
+  RoutePlan through_planes(Route route, int parts, bool keeps_sums) const {
+    const std::int64_t m = problem_.m, n = problem_.n, k = problem_.k;
+    const int products = parts * parts;
+    RoutePlan plan = with_product(route, n, k, products);
+    plan.workspace_bytes =
+        saturating_product(parts, saturating_sum(plane_bytes(operands_.a, problem_.trans_a, m, k),
+                                                 plane_bytes(operands_.b, problem_.trans_b, k, n)));
+    plan.time_us += stream_us(m, k, parts * kFloatBytes, parts * part_bytes_) +
+                    stream_us(k, n, parts * kFloatBytes, parts * part_bytes_);
+    if (keeps_sums) {
+      plan.workspace_bytes =
+          saturating_sum(plan.workspace_bytes, saturating_product(products, sums_bytes()));
+      plan.time_us += stream_us(m, n, products * kFloatBytes + old_c_bytes(), parts * kFloatBytes);
+    }
+    return plan;
+  }
+
+  RoutePlan four_products() const {
+    RoutePlan plan = through_planes(Route::four_products, 2, true);
+    plan.workspace_bytes = saturating_sum(plan.workspace_bytes, 8 * pointers_);
+    return plan;
+  }
+
+  RoutePlan real() const {
+    return through_planes(Route::real, 1,
+                          operands_.alpha != 1.0 || operands_.beta != 0.0 || problem_.bias_type);
+  }
+
+  const Problem& problem_;
+  const Operands& operands_;
+  const Chip& chip_;
+  const bool splits_;
+  const std::int64_t items_;
+  const std::int64_t pointers_;    // The bytes of one array of them.
+  const std::int64_t part_bytes_;  // Of one real value, as the cube is given it.
+};
+
+}  // namespace
+
+bool needs_route(const Problem& problem, const Operands& operands, Arithmetic arithmetic) {
+  if (problem.a_type == DType::complex64) return true;
+  if (arithmetic == Arithmetic::fp32) return false;
+  if (problem.a_type != DType::fp32) {
+    fail(ErrorCode::not_supported, "{} splits fp32 and complex64, not {}", kSplitName,
+         name_of(problem.a_type));
+  }
+  return !problem.empty() && problem.k > 0 && operands.alpha != 0.0;
+}
+
+RoutePlan plan_route(const Problem& problem, const Operands& operands, const Chip& chip,
+                     Arithmetic arithmetic) {
+  if (problem.a_type == DType::complex64 && problem.bias_type) {
+    fail(ErrorCode::not_supported, "a complex product on the NPU takes no bias");
+  }
+  return Router(problem, operands, chip, arithmetic).choose();
+}
+
+std::string_view name_of(const RoutePlan& plan) {
+  constexpr std::array<std::string_view, 4> kNames = {"scale", "direct", "realified",
+                                                      "four_products"};
+  if (plan.arithmetic == Arithmetic::bf16_split) return kSplitName;
+  return kNames.at(static_cast<std::size_t>(plan.route));
+}
+
+std::string_view note(const RoutePlan& plan) {
+  constexpr std::array<std::string_view, 5> kNotes = {
+      "there is no product, so C is only scaled",
+      "a SIMT thread sums each element of the small output",
+      "B is realified to 2K x 2N, for one real product",
+      "four real products, between a split and a combination", "one real product"};
+  return kNotes.at(static_cast<std::size_t>(plan.route));
+}
+
+}  // namespace tilewright
