@@ -60,7 +60,7 @@ sanitize:
 race:
 	@scripts/install-packages build test
 	$(call build,$(BUILD)-tsan,-C cmake/Sanitized.cmake -DTILEWRIGHT_SANITIZE=thread \
-	  -DTILEWRIGHT_ONLY='core;cpu;ops;aclblas',race_tests)
+	  -DTILEWRIGHT_ONLY='core;cpu;chip;tile;plan;sim;npu;ops;aclblas',race_tests)
 	$(BUILD)-tsan/bin/race_tests
 
 conformance:
