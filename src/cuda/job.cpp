@@ -74,6 +74,18 @@ Job transposed(Job job) {
   return job;
 }
 
+Job columns_of(Job job, int first, int count) {
+  const auto skip = [&](Matrices& matrices, DType type) {
+    matrices.data =
+        static_cast<const char*>(matrices.data) + first * matrices.col_stride * size_of(type);
+  };
+  skip(job.b, job.b_type);
+  skip(job.c, job.c_type);
+  skip(job.bias, job.bias_type);
+  job.n = count;
+  return job;
+}
+
 DType sum_type(const Job& job) {
   return is_integer(job.c_type) || job.c_type == DType::complex64 ? job.c_type : DType::fp32;
 }

@@ -47,6 +47,9 @@ Job make_job(const Problem& problem, const Operands& operands);
 // The same work, written as C' = B' A'.
 Job transposed(Job job);
 
+// The part of a job without pointer arrays that computes `count` columns of C.
+Job columns_of(Job job, int first, int count);
+
 // The type in which a job's products are summed.
 DType sum_type(const Job& job);
 

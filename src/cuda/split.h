@@ -7,7 +7,7 @@
 // ordinary FP32.
 //
 // Pieces cannot stand for infinities, NaN, or values at the very ends of FP32's range. The kernel
-// watches for those with `Smallest` and `is_trustworthy`, and recomputes what they touched.
+// watches for those with the last three definitions here, and recomputes what they touched.
 //
 // All of this is plain C++, so that it is tested without a GPU.
 #pragma once
@@ -82,11 +82,13 @@ struct Smallest {
   constexpr int exponent() const { return static_cast<int>(key >> 24) - 127; }
 };
 
-// Whether every piece, and every bit of a product that matters, is clear of the subnormal range.
-constexpr bool splits_safely(Smallest a, Smallest b) {
+// The least magnitude that a sum of products of these values must have to be accurate.
+constexpr float least_accurate_sum(Smallest a, Smallest b) {
+  // From here up, all 24 bits are clear of the subnormal range.
   constexpr int kLowest = -126 + 24;
-  return a.exponent() >= kLowest && b.exponent() >= kLowest &&
-         a.exponent() + b.exponent() >= kLowest;
+  if (std::min(a.exponent(), b.exponent()) < kLowest) return __builtin_huge_valf();
+  // What 2^32 underflowing products lose stays below the last bit of a sum this large.
+  return a.exponent() + b.exponent() < kLowest ? 0x1p-64F : 0;
 }
 
 // False for NaN, and for a sum so large that truncation may have hidden an overflow.

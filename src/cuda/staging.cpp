@@ -47,8 +47,7 @@ StagedOperand repacked(const Job& job, Side side, const Needs& needs, std::int64
   const bool transposed =
       !needs.may_be_plain || (needs.may_be_transposed && matrices.col_stride == 1);
   if (transposed) std::swap(rows, cols);
-  const std::int64_t leading =
-      std::min(round_up(rows, kWidestAccess / size_of(needs.type)), kMaxSide);
+  const std::int64_t leading = round_up(rows, kWidestAccess / size_of(needs.type));
   const bool shared = side != kSideC && uniform_stride(matrices, job.batch) == 0;
   return {Handling::repacked,         needs.type, transposed, rows, cols, leading,
           shared ? 0 : leading * cols};
@@ -150,6 +149,15 @@ Staging plan_staging(const Job& job) {
   }
   lay_out_workspace(job, staging);
   return staging;
+}
+
+int columns_per_pass(const Job& job, const Staging& whole) {
+  // Keeps every pass as aligned as the first, and as quick.
+  constexpr int kGranule = 256;
+  const std::int64_t passes = ceil_div(whole.workspace_bytes, kWorkspaceBudget);
+  if (job.items > 1 || whole.addressing != Addressing::strided || passes <= 1) return job.n;
+  return static_cast<int>(std::clamp<std::int64_t>(round_down(job.n / passes, kGranule),
+                                                   std::min(kGranule, job.n), job.n));
 }
 
 }  // namespace tilewright::cuda

@@ -8,7 +8,8 @@
 // process's whole context. Only the device can read the arrays, so a kernel writes the ones that
 // cuBLAS gets, and moves just the misaligned matrices to the workspace.
 //
-// Items go through in passes, so that the workspace does not grow with the batch.
+// Items go through in passes, as do the columns of a folded batch, so that the workspace does not
+// grow with the batch.
 #pragma once
 
 #include <array>
@@ -61,6 +62,9 @@ struct Staging {
 };
 
 Staging plan_staging(const Job& job);
+
+// How many of the job's columns to stage at a time.
+int columns_per_pass(const Job& job, const Staging& whole);
 
 constexpr const Matrices& matrices_of(const Job& job, Side side) {
   return side == kSideA ? job.a : side == kSideB ? job.b : job.c;

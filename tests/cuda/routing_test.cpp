@@ -103,6 +103,16 @@ TEST(Staging, Fp8IsWidenedAndABiasIsAddedToFp32Sums) {
   EXPECT_EQ(staging.workspace_bytes, 4 * (2 * 64 * 16 + 2 * 16 * 32 + 4 * 64 * 32));
 }
 
+TEST(Staging, AFoldedBatchGoesThroughByColumns) {
+  Call call(DType::bf16, 64, 4096, 4096, 4096, false);
+  call.operands.a.batch_strides = {};
+  call.operands.bias = {.data = kMemory.data(), .row_stride = 1};
+  call.problem.bias_type = DType::bf16;
+  ASSERT_EQ(call.job().items, 1);
+  const Job part = columns_of(call.job(), 0, columns_per_pass(call.job(), call.staging()));
+  EXPECT_EQ(plan_staging(part).workspace_bytes, kWorkspaceBudget);
+}
+
 TEST(Staging, RegionsAreApartAndTheWorkspaceIsBounded) {
   std::mt19937 random(1);
   const auto up_to = [&](int most) { return static_cast<int>(random() % most) + 1; };

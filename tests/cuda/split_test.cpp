@@ -128,11 +128,12 @@ TEST_F(Split, OneLongRunWouldBeWorseThanFp32) {
 
 TEST_F(Split, DistrustsWhatPiecesCannotHold) {
   const Smallest ordinary = smallest_of({0, -0.0F, 1e-12F, -3, 1e30F});
-  EXPECT_TRUE(splits_safely(ordinary, ordinary));
-  EXPECT_TRUE(splits_safely(smallest_of({0}), ordinary));
-  EXPECT_FALSE(splits_safely(smallest_of({1, -1e-45F}), smallest_of({1e30F})));
-  EXPECT_FALSE(splits_safely(smallest_of({1e30F}), smallest_of({0x1p-104F})));
-  EXPECT_FALSE(splits_safely(smallest_of({1e-20F}), smallest_of({1e-20F})));
+  EXPECT_EQ(least_accurate_sum(ordinary, ordinary), 0);
+  EXPECT_EQ(least_accurate_sum(smallest_of({0}), ordinary), 0);
+  EXPECT_EQ(least_accurate_sum(smallest_of({1, -1e-45F}), smallest_of({1e30F})), INFINITY);
+  EXPECT_EQ(least_accurate_sum(smallest_of({1e30F}), smallest_of({0x1p-104F})), INFINITY);
+  // A Fourier matrix holds cos(pi / 2), and its ordinary sums must not need recomputing.
+  EXPECT_EQ(least_accurate_sum(smallest_of({1, 6e-17F}), smallest_of({1, 6e-17F})), 0x1p-64F);
 
   EXPECT_TRUE(is_trustworthy(-1e37F));
   for (const float sum : {INFINITY, NAN, -3.4e38F}) EXPECT_FALSE(is_trustworthy(sum));

@@ -1,4 +1,4 @@
-// Launches a kernel that opens with `ptx::overlap_launches`.
+// Launches a kernel that opens with `ptx::await_last_kernel` or `ptx::overlap_launches`.
 #pragma once
 
 #include "cuda/kernels/launch.h"

@@ -2,8 +2,8 @@
 // edge.
 //
 // The panel lands in one layout whatever its strides, so the arithmetic never meets a transpose.
-// Pointer arrays live on the device, so alignment is only known here, and the copy engine (whose
-// tensor maps are built on the host) cannot be used.
+// Pointer arrays live on the device, so alignment is only known here, and TMA, which needs 16 bytes
+// of it, could serve only some panels.
 #pragma once
 
 #include <algorithm>

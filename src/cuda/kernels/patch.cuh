@@ -94,7 +94,8 @@ struct Patch {
 
     if (job.conjugate_sum || !job.alpha.is(1)) {
       for_each([&](T& sum, int, int) {
-        sum = conjugate_if(job.conjugate_sum, sum);
+        // Adding zero keeps a sum of zero positive, as BLAS has it.
+        sum = conjugate_if(job.conjugate_sum, sum) + T{};
         if (!job.alpha.is(1)) sum = value_of<T>(job.alpha) * sum;
       });
     }

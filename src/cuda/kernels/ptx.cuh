@@ -1,4 +1,6 @@
-// Named wrappers for the PTX that the kernels use. Shared memory is addressed by 32-bit offsets.
+// Named wrappers for the PTX that the kernels use: cp.async ("copies"), mbarrier (`PhaseBarrier`),
+// wgmma ("products") and programmatic dependent launch. Shared memory is addressed by 32-bit
+// offsets.
 #pragma once
 
 #include <cstdint>
@@ -72,12 +74,20 @@ struct PhaseBarrier {
   }
 };
 
-// Lets the stream's next kernel be set up while this one runs, and waits for the last one's
-// results. Every kernel calls this before it touches global memory.
+// Waits for the results of the stream's last kernel. Every kernel does before it touches global
+// memory.
+__device__ inline void await_last_kernel() {
+#if __CUDA_ARCH__ >= 900
+  asm volatile("griddepcontrol.wait;" ::: "memory");
+#endif
+}
+
+// Also lets the next kernel be set up while this one runs.
 __device__ inline void overlap_launches() {
 #if __CUDA_ARCH__ >= 900
-  asm volatile("griddepcontrol.launch_dependents; griddepcontrol.wait;" ::: "memory");
+  asm volatile("griddepcontrol.launch_dependents;");
 #endif
+  await_last_kernel();
 }
 
 // The rest is Hopper's alone.

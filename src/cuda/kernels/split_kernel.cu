@@ -28,6 +28,8 @@ constexpr int kFirstWorker = 2;
 constexpr int kThreads = (kFirstWorker + kWorkers) * kWarpgroup;
 constexpr int kHelperRegisters = 24;
 constexpr int kWorkerRegisters = 232;
+static_assert((kFirstWorker * kHelperRegisters + kWorkers * kWorkerRegisters) * kWarpgroup <=
+              65536);
 
 // A worker's turn is the named barrier with its warpgroup's index.
 __device__ void await_turn() { ptx::meet(threadIdx.x / kWarpgroup, kWorkers * kWarpgroup); }
@@ -253,13 +255,20 @@ struct SplitKernel {
   }
 
   __device__ __forceinline__ static void finish(const Job& job, typename Sums::Place place,
-                                                Sums& sums, bool trusted) {
+                                                Sums& sums, float least_sum) {
     float magnitudes[2][2] = {};
     sums.for_each([&](T& sum, int i, int j) {
       for (const float part : as<float[kReals<T>]>(&sum)) magnitudes[i][j % 2] += fabsf(part);
     });
     const auto& [upper, lower] = magnitudes;
-    if (!trusted || !is_trustworthy(upper[0] + upper[1] + lower[0] + lower[1])) {
+    bool trusted = is_trustworthy(upper[0] + upper[1] + lower[0] + lower[1]);
+    if (least_sum > 0) {
+      sums.for_each([&](T& sum, int i, int j) {
+        if (place.row + i >= job.m || place.col(j) >= job.n) return;
+        for (const float part : as<float[kReals<T>]>(&sum)) trusted &= fabsf(part) >= least_sum;
+      });
+    }
+    if (!trusted) {
       const Matrix a = matrix_of(job, job.a, kTypeOf<T>, place.item);
       const Matrix b = matrix_of(job, job.b, kTypeOf<T>, place.item);
       sums = {};
@@ -279,7 +288,7 @@ struct SplitKernel {
       __syncwarp();
       Sums sums[kBands];
       Smallest smallest_a;
-      bool trusted = true;
+      float least_sum = 0;
 
       for (int steps_left = grid.steps; steps_left-- > 0; position.advance()) {
         const Stage& stage = shared.stages[position.stage];
@@ -298,7 +307,7 @@ struct SplitKernel {
         }
         if (steps_left == 0) {
           const Smallest smallest_b = shared.smallest_b[position.stage].at[threadIdx.x % 4];
-          trusted = splits_safely(across_warp(smallest_a), across_warp(smallest_b));
+          least_sum = least_accurate_sum(across_warp(smallest_a), across_warp(smallest_b));
         }
         shared.drained[position.stage].arrive();
       }
@@ -307,7 +316,7 @@ struct SplitKernel {
 #pragma unroll
       for (int band = 0; band < kBands; ++band) {
         finish(job, {tile.item, tile.row + first_row(band), tile.col + threadIdx.x % 4 * 2},
-               sums[band], trusted);
+               sums[band], least_sum);
       }
     }
   }

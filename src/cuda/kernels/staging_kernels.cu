@@ -30,7 +30,7 @@ struct Extent {
 
   template <typename Body>
   __device__ void for_each_strip(Body body) const {
-    ptx::overlap_launches();
+    ptx::await_last_kernel();
     const std::int64_t row_tiles = ceil_div(rows, kTileRows);
     const std::int64_t col_tiles = ceil_div(cols, kTileCols);
     for (std::int64_t tile = blockIdx.x; tile < tiles(); tile += gridDim.x) {
@@ -110,7 +110,7 @@ __global__ void point_kernel(const __grid_constant__ Pass pass, int parts, bool 
   char** const pointers =
       reinterpret_cast<char**>(pass.workspace) + std::int64_t{side} * pass.staging.items_per_pass;
 
-  ptx::overlap_launches();
+  ptx::await_last_kernel();
   for (int task = (blockIdx.x * kThreads + threadIdx.x) / kWarp; task < pass.items * parts;
        task += gridDim.x * kThreads / kWarp) {
     const int index = task / parts;

@@ -6,6 +6,9 @@
 namespace tilewright::cuda {
 
 Gpu::Gpu() {
+  if (int driver = 0; cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
+    fail(ErrorCode::device_unavailable, "device cuda needs an NVIDIA GPU, but no driver was found");
+  }
   cudaDeviceProp properties{};
   if (const cudaError_t status = cudaGetDeviceProperties(&properties, 0); status != cudaSuccess) {
     fail(ErrorCode::device_unavailable,
@@ -22,6 +25,15 @@ Gpu::Gpu() {
 }
 
 void Gpu::run(const Job& job, const Route& route, cudaStream_t stream) {
+  int current = 0;
+  check(cudaGetDevice(&current), "finding the current GPU");
+  if (current != 0) {
+    fail(ErrorCode::not_supported,
+         "this thread has selected GPU {}, but Tilewright runs on GPU 0; choose a GPU with "
+         "CUDA_VISIBLE_DEVICES instead",
+         current);
+  }
+
   const Job oriented = route.transposed ? transposed(job) : job;
   const Queue queue{stream, traits_};
   switch (route.kind) {

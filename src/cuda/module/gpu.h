@@ -1,4 +1,4 @@
-// The current NVIDIA GPU, as something that runs a job by a given route.
+// The first visible NVIDIA GPU, as something that runs a job by a given route.
 #pragma once
 
 #include <string>

@@ -10,6 +10,13 @@ namespace {
 
 using Addressing = Staging::Addressing;
 
+// Unlike a stream's handle, this is never reused, and tells the threads' own default streams apart.
+unsigned long long id_of(cudaStream_t stream) {
+  unsigned long long id = 0;
+  check(cudaStreamGetId(stream, &id), "identifying a stream");
+  return id;
+}
+
 cudaDataType data_type(DType type) {
   switch (type) {
     case DType::fp16: return CUDA_R_16F;
@@ -83,6 +90,7 @@ void run_pass(cublasHandle_t handle, const Pass& pass, const Queue& queue) {
     if (pass.staging.operands[side].repacked()) launch_repack(pass, side, queue);
   }
   if (pass.staging.addressing == Addressing::our_arrays) launch_point(pass, queue);
+  check(cudaGetLastError(), "preparing for cuBLAS");
   multiply(handle, pass);
   switch (pass.staging.operands[kSideC].handling) {
     case StagedOperand::Handling::repacked: return launch_finish(pass, queue);
@@ -94,22 +102,39 @@ void run_pass(cublasHandle_t handle, const Pass& pass, const Queue& queue) {
 }  // namespace
 
 void Library::run(const Job& job, const Queue& queue) {
-  Pass pass{.job = job, .staging = plan_staging(job)};
-  // cuBLAS does the conjugating.
-  pass.job.conjugate_sum = false;
+  Context& context = context_of(queue.stream);
+  const std::scoped_lock lock(context.mutex);
+  const Staging staging = plan_staging(job);
+  const int columns = columns_per_pass(job, staging);
+  if (columns == job.n) return context.run(job, staging, queue);
 
-  const std::scoped_lock lock(mutex_);
-  Context& context = contexts_.try_emplace(queue.stream, queue.stream).first->second;
-  pass.workspace = context.workspace(pass.staging.workspace_bytes);
-  for (; pass.first_item < job.items; pass.first_item += pass.items) {
-    pass.items = std::min(pass.staging.items_per_pass, job.items - pass.first_item);
-    run_pass(context.handle(), pass, queue);
+  for (int first = 0, count = columns; first < job.n; first += count) {
+    count = std::min(columns, job.n - first);
+    const Job part = columns_of(job, first, count);
+    context.run(part, plan_staging(part), queue);
   }
 }
 
 void Library::forget(cudaStream_t stream) {
+  // Destroying a cuBLAS handle waits for the GPU, so the node outlives the lock.
+  decltype(contexts_)::node_type node;
   const std::scoped_lock lock(mutex_);
-  contexts_.erase(stream);
+  node = contexts_.extract(id_of(stream));
+}
+
+Library::Context& Library::context_of(cudaStream_t stream) {
+  const std::scoped_lock lock(mutex_);
+  return contexts_.try_emplace(id_of(stream), stream).first->second;
+}
+
+void Library::Context::run(const Job& job, const Staging& staging, const Queue& queue) {
+  Pass pass{.job = job, .staging = staging, .workspace = workspace(staging.workspace_bytes)};
+  // cuBLAS does the conjugating.
+  pass.job.conjugate_sum = false;
+  for (; pass.first_item < job.items; pass.first_item += pass.items) {
+    pass.items = std::min(staging.items_per_pass, job.items - pass.first_item);
+    run_pass(handle_.get(), pass, queue);
+  }
 }
 
 Library::Context::Context(cudaStream_t stream) : stream_(stream) {

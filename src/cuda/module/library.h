@@ -27,11 +27,12 @@ class Library {
     Context& operator=(const Context&) = delete;
     ~Context();
 
-    cublasHandle_t handle() const { return handle_.get(); }
-    // Valid until the next call.
-    char* workspace(std::int64_t bytes);
+    void run(const Job& job, const Staging& staging, const Queue& queue);
+
+    std::mutex mutex;  // Held for the whole of a job.
 
    private:
+    char* workspace(std::int64_t bytes);
     void release_workspace();
 
     cudaStream_t stream_;
@@ -40,8 +41,10 @@ class Library {
     std::int64_t capacity_ = 0;
   };
 
+  Context& context_of(cudaStream_t stream);
+
   std::mutex mutex_;
-  std::map<cudaStream_t, Context> contexts_;
+  std::map<unsigned long long, Context> contexts_;  // By stream id.
 };
 
 }  // namespace tilewright::cuda

@@ -176,6 +176,62 @@ TEST_F(Routes, HalfAMillionItems) {
   }
 }
 
+// Each product shifts the columns of the last one's output, with no wait between them.
+TEST_F(Routes, ACallSeesTheResultOfTheOneBefore) {
+  const Problem problem = shaped(DType::complex64, 4, 200, 256, 256);
+  const Storage storage{.indirect = true};
+  const auto tensor = [&](int rows, const Fill& fill) {
+    return Tensor(problem.a_type, problem.batch(), problem.batch(), rows, 256, storage, fill);
+  };
+  const Tensor shift =
+      tensor(256, [](auto row, auto col) { return (row + 1) % 256 == col ? 1.0 : 0.0; });
+  const auto shifted_by = [](int steps) -> Fill {
+    return [=](auto row, auto col) { return Value(row, (col - steps) & 255); };
+  };
+  std::array buffers = {tensor(200, shifted_by(0)), tensor(200, shifted_by(0))};
+
+  const std::array jobs = {make_job(problem, {buffers[0].on_gpu, shift.on_gpu, buffers[1].on_gpu}),
+                           make_job(problem, {buffers[1].on_gpu, shift.on_gpu, buffers[0].on_gpu})};
+  const std::vector<Route> routes = candidate_routes(jobs[0], gpu_->traits());
+  constexpr int kCalls = 302;
+  for (int i = 0; i < kCalls; ++i) {
+    gpu_->run(jobs[i % 2], routes[one_in(4) ? 0 : random_() % routes.size()], nullptr);
+  }
+  EXPECT_TRUE(buffers[0].take() == tensor(200, shifted_by(kCalls)).bytes());
+}
+
+// FP32 sums of 2^28 outputs are twice the workspace's budget, whether as items or as columns.
+TEST_F(Routes, LargeOutputsGoThroughTheWorkspaceInPasses) {
+  constexpr std::int64_t kSide = 4096;
+  constexpr int kItems = 16;
+  Problem problem = shaped(DType::int8, kItems, kSide, kSide, 4);
+  const auto storage = [](std::int64_t bytes) {
+    void* address = nullptr;
+    check(cudaMalloc(&address, bytes), "allocating");
+    return std::shared_ptr<void>(address, cudaFree);
+  };
+  const auto output = storage(kItems * kSide * kSide * 4);
+  const Tensor b(DType::int8, kItems, kItems, 4, kSide, {}, noise(100));
+  const Matrices c{output.get(), false, false, 1, kSide, {0, 0, 0, kSide * kSide}};
+  for (const int a_items : {kItems, 1}) {
+    problem.batch_a = a_items;
+    const Tensor a(DType::int8, a_items, kItems, kSide, 4, {}, noise(100));
+    gpu_->run(make_job(problem, {.a = a.on_gpu, .b = b.on_gpu, .c = c, .alpha = 3}), {}, nullptr);
+    for (int sample = 0; sample < 200; ++sample) {
+      const int item = between(0, kItems - 1);
+      const int row = between(0, kSide - 1);
+      const int col = between(0, kSide - 1);
+      Value expected = 0;
+      for (int k = 0; k < 4; ++k) expected += 3.0 * a.at(item, row, k) * b.at(item, k, col);
+      int actual = 0;
+      check(cudaMemcpy(&actual, c.locate(kItems, item, 4) + (col * kSide + row) * 4, 4,
+                       cudaMemcpyDefault),
+            "reading");
+      ASSERT_EQ(actual, expected.real());
+    }
+  }
+}
+
 TEST_F(Routes, IdentityReturnsEveryBit) {
   const Fill identity = [](auto row, auto col) { return row == col ? 1.0 : 0.0; };
   for (const DType type : kFp32Types) {
@@ -204,6 +260,10 @@ TEST_F(Routes, TinyValuesKeepFp32Accuracy) {
     expect_right_everywhere(
         {.problem = problem, .fill_a = spread(60, 62), .fill_b = tiny, .tolerance = kTolerance});
     expect_right_everywhere({problem, spread(-50, -49), spread(-50, -49)});
+    expect_right_everywhere({.problem = problem,
+                             .fill_a = spread(-60, 0),
+                             .fill_b = spread(-60, 0),
+                             .tolerance = kTolerance});
     // Subnormal sums: each rounding is off by at most half the smallest subnormal.
     expect_right_everywhere({.problem = problem,
                              .fill_a = spread(-72, -70),
