@@ -17,7 +17,8 @@
 namespace tilewright {
 namespace {
 
-TILEWRIGHT_ON_EACH_INSTRUCTION_SET(Faults);
+using Faults = OnEachInstructionSet;
+INSTANTIATE_TEST_SUITE_P(, Faults, testing::ValuesIn(instruction_sets()), name_of_set);
 
 bool same_value(Number x, Number y) {
   return x == y || (std::isnan(x.real()) && std::isnan(y.real()));
@@ -99,7 +100,8 @@ std::array<double, 2> squared_errors(Trial& trial) {
   const auto a = trial.a.values(0);
   const auto b = trial.b.values(0);
   const auto got = trial.c.values(0);
-  const auto [n, k] = std::array{trial.problem.n, trial.problem.k};
+  const Index n = trial.problem.n;
+  const Index k = trial.problem.k;
   std::array<double, 2> errors{};
   for (Index at = 0; at < std::ssize(got); ++at) {
     Number exact = 0;
@@ -118,7 +120,8 @@ std::array<double, 2> squared_errors(Trial& trial) {
 void make_cancel(Trial& trial, Index distance) {
   const auto a = trial.a.values(0);
   const auto b = trial.b.values(0);
-  const auto [n, k] = std::array{trial.problem.n, trial.problem.k};
+  const Index n = trial.problem.n;
+  const Index k = trial.problem.k;
   const auto twin = [&](Index p) { return p / distance % 2 == 1 ? p - distance : p; };
   trial.a.fill([&](Index, Index i, Index p) {
     const Number x = a[i * k + p];

@@ -8,7 +8,8 @@
 namespace tilewright {
 namespace {
 
-TILEWRIGHT_ON_EACH_INSTRUCTION_SET(Matmul);
+using Matmul = OnEachInstructionSet;
+INSTANTIATE_TEST_SUITE_P(, Matmul, testing::ValuesIn(instruction_sets()), name_of_set);
 
 constexpr std::array kInputTypes = {DType::fp32, DType::complex64, DType::fp16,    DType::bf16,
                                     DType::int8, DType::fp8_e4m3,  DType::fp8_e5m2};
@@ -95,6 +96,8 @@ struct Range {
 
 void try_random_cases(int count, Range m, Range n, Range k, Index most_items) {
   Generator draw(GTEST_FLAG_GET(random_seed) + count);
+  // The portable kernels share the loop nest, and are slow.
+  if (instruction_set() == "portable") count /= 4;
   for (int i = 0; i < count && !testing::Test::HasFailure(); ++i) {
     std::array sides = {draw.size(m.least, m.most), draw.size(n.least, n.most)};
     const Index depth = k.most == 0 ? 0 : draw.size(k.least, k.most);

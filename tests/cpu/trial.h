@@ -110,9 +110,8 @@ class OnEachInstructionSet : public testing::TestWithParam<std::string_view> {
   }
 };
 
-#define TILEWRIGHT_ON_EACH_INSTRUCTION_SET(Suite)                          \
-  using Suite = OnEachInstructionSet;                                      \
-  INSTANTIATE_TEST_SUITE_P(, Suite, testing::ValuesIn(instruction_sets()), \
-                           [](const auto& set) { return std::string(set.param); })
+inline std::string name_of_set(const testing::TestParamInfo<std::string_view>& set) {
+  return std::string(set.param);
+}
 
 }  // namespace tilewright
