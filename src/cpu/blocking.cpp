@@ -85,8 +85,10 @@ class Planner {
         ((p_.m + p_.n) * std::min(p_.k, kCachedBytes) + p_.m * p_.n) * method_.b.element_bytes;
     if (items_ > 1 && route_.parts == 1 && plan_.cols == p_.n && plan_.rows == p_.m) {
       const Index words = item_bytes / method_.b.element_bytes * p_.words();
-      plan_.group = std::clamp<Index>(processor_.l1_bytes / 2 / kWordBytes / words, 1,
-                                      std::min(items_, kMaxGroup));
+      // A group is read in several passes, whose strides the processor cannot follow to memory.
+      const bool cached = item_bytes <= kCachedBytes / 2 / items_;
+      plan_.group = std::clamp<Index>(processor_.l1_bytes / (cached ? 2 : 16) / kWordBytes / words,
+                                      1, std::min(items_, kMaxGroup));
     }
     count_units(cycles);
     if (plan_.threads > 1 && route_.parts == 1) {
@@ -141,7 +143,11 @@ class Planner {
            processor_.l1_bytes;
   }
 
-  bool a_is_scattered() const { return p_.m > kMaxTileRows && spans_l1(p_.a.col_stride); }
+  // Transposing A costs as much as a few vectors of n, so a narrow B waits for a longer span.
+  bool a_is_scattered() const {
+    const bool narrow = p_.n * p_.words() <= 4 * processor_.kernels.lanes;
+    return p_.m > kMaxTileRows && spans_l1(narrow ? p_.a.col_stride / 8 : p_.a.col_stride);
+  }
 
   bool outer_packs_b() const {
     const bool whole_steps = method_.b.steps(p_.k) << method_.b.step_elements_log2() == p_.k;
@@ -176,11 +182,12 @@ class Planner {
   // Cuts blocks until each thread has as many units, or so many that the odd one does not matter.
   void balance_blocks() {
     const Index tile_rows = plan_.family->max_rows[plan_.width];
-    while (plan_.units() * 10 < round_up(plan_.units(), plan_.threads) * 9) {
+    while (plan_.units() * 8 < round_up(plan_.units(), plan_.threads) * 7) {
       const bool more_rows = p_.m >= (plan_.row_blocks + 1) * tile_rows;
       const bool more_cols = p_.n >= (plan_.col_blocks + 1) * panel_;
       if (!more_rows && !more_cols) break;
-      const bool wide = p_.n / plan_.col_blocks > p_.m / plan_.row_blocks;
+      // Blocks side by side share cache lines of C, which a short k cannot afford.
+      const bool wide = p_.n / plan_.col_blocks > p_.m / plan_.row_blocks && p_.k > 64;
       ++(more_cols && (wide || !more_rows) ? plan_.col_blocks : plan_.row_blocks);
     }
     plan_.rows = std::min(plan_.rows, round_up(ceil_div(p_.m, plan_.row_blocks), tile_rows));

@@ -40,6 +40,6 @@ inline constexpr Index kCachedBytes = 16 << 20;
 inline constexpr Index kLookaheadLines = 16;
 inline constexpr Index kLookaheadRows = 192;
 // Handing work to a waiting thread and hearing back takes a few thousand cycles.
-inline constexpr double kThreadCycles = 12'000;
+inline constexpr double kThreadCycles = 16'000;
 
 }  // namespace tilewright::cpu
