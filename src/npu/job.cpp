@@ -80,7 +80,8 @@ Matrices Job::allocate(const Form& form, std::optional<std::int64_t> pitch) {
   const Lines lines(form, {});
   Matrices matrices = {.row_stride = pitch.value_or(lines.length), .col_stride = 1};
   std::int64_t elements = lines.count * matrices.row_stride;
-  if (static_cast<double>(elements) * static_cast<double>(form.batch.count()) > kMaxElements) {
+  if (static_cast<double>(elements) * static_cast<double>(form.batch.count()) >
+      static_cast<double>(kMaxElements)) {
     fail(ErrorCode::out_of_memory, "{} would have more than 2^56 elements", form.name);
   }
   for (int axis = kMaxBatchRank - 1; axis >= 0; --axis) {
