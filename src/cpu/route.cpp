@@ -66,7 +66,7 @@ class Estimate {
   double vectors(Index elements) const { return real(ceil_shift(elements * words_, lanes_log2_)); }
 
   static double scatter(const Side& rows, const Side& cols) {
-    return cols.c_stride == 1 ? 0 : 20 + real(rows.size) * real(cols.size) * 0.75;
+    return cols.c_stride == 1 ? 0 : 20 + real(rows.size) * real(cols.size) * 2.5;
   }
 
   const TypeKernels& type_;
