@@ -26,7 +26,7 @@ double interleaved_cycles(const Product& p, int lanes) {
   const double per_output = 0.35 + (p.alpha != 1.0 ? 0.1 : 0) + (p.beta != 0.0 ? 0.35 : 0);
   return 4 + 0.25 * (moved(p.a, p.m, p.k) + moved(p.b, p.k, p.n)) +
          per_output * moved(p.c, p.m, p.n) +
-         0.65 * real(p.m * p.n * p.k * p.words() * p.words()) / lanes;
+         0.8 * real(p.m * p.n * p.k * p.words() * p.words()) / lanes;
 }
 
 double tiled_cycles(const Product& p, const Family& family) {

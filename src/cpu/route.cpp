@@ -35,8 +35,9 @@ class Estimate {
     double cycles = real(steps_ * words_) * tile_step;
     if (cols.across != 1) cycles += real(steps_) * row_of_b * (cols.along == 1 ? 2 : 8);
     // Unless it is in cache, a column-major A arrives a few bytes of each line at a time.
-    if (rows.along != 1 && rows.size * k_ > kCachedElements)
+    if (rows.along != 1 && rows.size > kMaxTileRows && rows.size * k_ > kCachedElements) {
       cycles += vectors(rows.size) * real(k_) * 4;
+    }
     return cycles + real(rows.size) * row_of_b + scatter(rows, cols);
   }
 
@@ -49,7 +50,7 @@ class Estimate {
     double cycles = real(rows.size) * real(cols.size * words_) * (row * per_vector + 3);
     // Transposing fewer rows than a vector has lanes wastes the rest of each load.
     const auto transposing = [&](const Side& side) {
-      return row * std::max(real(side.size), 3.0) * 2;
+      return row * std::max(real(side.size), 3.0) * 3;
     };
     if (rows.along != 1) cycles += transposing(rows);
     if (cols.along != 1) cycles += transposing(cols);
