@@ -72,6 +72,7 @@ TEST_P(Cancellation, RmsErrorIsWithinOneAndAHalfTimesNetlibs) {
       for (const int who : {0, 1}) set_squares[who] += squares[who];
       fmt::print("{}, partners {}: {:.2f} times Netlib's RMS error\n", info(entry).name, partners,
                  std::sqrt(squares[0] / squares[1]));
+      EXPECT_LE(std::sqrt(squares[0] / squares[1]), 1.5) << info(entry).name << ", " << partners;
     }
     const double ratio = std::sqrt(set_squares[0] / set_squares[1]);
     fmt::print("{}, the whole set: {:.2f}\n", info(entry).name, ratio);

@@ -165,15 +165,22 @@ class DotKernel {
     return sums;
   }
 
-  // Independent terms give a total of about the root of kLanes times a lane.
+  // Independent terms give a total of about the root of kLanes times a lane. The real parts may
+  // also cancel without the imaginary ones, or the reverse, but chance alone often makes one small.
   TILEWRIGHT_INLINE static bool cancelled(const V* partials, V sums) {
     const Tag<Word> d;
-    V lanes = hn::Abs(partials[0]);
-    TILEWRIGHT_UNROLL for (int j = 1; j < kRowWords; ++j) lanes = lanes + hn::Abs(partials[j]);
-    V kept = hn::Abs(sums);
-    kept = kept + swap_pairs(kept);
-    kept = kept + hn::Shuffle1032(kept);
-    return !hn::AllFalse(d, lanes > kept * hn::Set(d, 4));
+    V lanes[2] = {hn::Zero(d), hn::Zero(d)};
+    TILEWRIGHT_UNROLL for (int j = 0; j < kRowWords; ++j) {
+      lanes[j % 2] = j < 2 ? hn::Abs(partials[j]) : lanes[j % 2] + hn::Abs(partials[j]);
+    }
+    const V kept = hn::Abs(sums) + hn::Shuffle1032(hn::Abs(sums));
+    auto lost = lanes[0] + lanes[1] > (kept + swap_pairs(kept)) * hn::Set(d, 4);
+    if constexpr (Math::kWords == 2) {
+      const V limits = kept * hn::Set(d, 64);
+      lost = hn::Or(
+          lost, hn::Or(lanes[0] > hn::Broadcast<0>(limits), lanes[1] > hn::Broadcast<1>(limits)));
+    }
+    return !hn::AllFalse(d, lost);
   }
 };
 
