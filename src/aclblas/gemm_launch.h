@@ -40,14 +40,16 @@ inline Transpose transpose_of(const GemmOperand& operand, aclblasOperation_t ope
   return conjugate ? Transpose::conjugate : Transpose::yes;
 }
 
-inline Matrices row_major(const GemmOperand& operand, Transpose transpose, Addressing addressing) {
+// A stride that is never taken was not checked, and may be any number.
+inline Matrices row_major(const GemmOperand& operand, Transpose transpose, Addressing addressing,
+                          bool takes_stride) {
   const bool plain = transpose == Transpose::no;
   return {.data = operand.data,
           .indirect = addressing == Addressing::pointer_array,
           .conjugate = transpose == Transpose::conjugate,
           .row_stride = plain ? operand.ld : 1,
           .col_stride = plain ? 1 : operand.ld,
-          .batch_strides = {0, 0, 0, operand.stride}};
+          .batch_strides = {0, 0, 0, takes_stride ? operand.stride : 0}};
 }
 
 // Takes a copy, so that the original may stay in registers.
@@ -81,15 +83,18 @@ inline void launch(const GemmCall& call, Addressing addressing, DType scalar_typ
       .trans_a = transpose_of(call.b, call.transb),
       .trans_b = transpose_of(call.a, call.transa),
   };
+  const std::complex<double> alpha = read_scalar(call.alpha, scalar_type);
+  const bool several = call.batch_count > 1;
+  const bool several_inputs = several && call.k > 0 && alpha != 0.0;
   // With any member left out, GCC clears the whole struct by a string instruction that takes as
   // long as the rest of the call.
   const Matrices no_bias;
   const Operands operands{
-      .a = row_major(call.b, problem.trans_a, addressing),
-      .b = row_major(call.a, problem.trans_b, addressing),
-      .c = row_major(call.c, Transpose::no, addressing),
+      .a = row_major(call.b, problem.trans_a, addressing, several_inputs),
+      .b = row_major(call.a, problem.trans_b, addressing, several_inputs),
+      .c = row_major(call.c, Transpose::no, addressing, several),
       .bias = no_bias,
-      .alpha = read_scalar(call.alpha, scalar_type),
+      .alpha = alpha,
       .beta = read_scalar(call.beta, scalar_type),
   };
   // The entry's checks leave only the limit on elements, which no three smaller factors reach.
