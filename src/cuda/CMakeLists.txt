@@ -5,11 +5,12 @@ file(GLOB routing CONFIGURE_DEPENDS *.cpp)
 add_library(tilewright_cuda_routing OBJECT EXCLUDE_FROM_ALL ${routing})
 target_link_libraries(tilewright_cuda_routing PUBLIC tilewright_internal)
 
-option(TILEWRIGHT_CUDA "Build the NVIDIA back end" OFF)
+find_package(CUDAToolkit 13.0 QUIET)
+option(TILEWRIGHT_CUDA "Build the NVIDIA back end" ${CUDAToolkit_FOUND})
 if(NOT TILEWRIGHT_CUDA)
   return()
 endif()
-find_package(CUDAToolkit 12.0 REQUIRED)
+find_package(CUDAToolkit 13.0 REQUIRED)
 
 # Each kernel is one nvcc command, since CMake before 3.26 knows neither CUDA C++20 nor sm_90a.
 set(nvcc_flags -std=c++20 -O3 --expt-relaxed-constexpr --fmad=false -Xcompiler=-fPIC

@@ -34,7 +34,8 @@ Device& open_cuda_device() {
   void* entry = module == nullptr ? nullptr : dlsym(module, "tilewright_cuda_device");
   if (entry == nullptr) {
     fail(ErrorCode::device_unavailable,
-         "the cuda device needs a module that is built with -DTILEWRIGHT_CUDA=ON: {}", dlerror());
+         "the cuda device needs a module that is built only where the CUDA toolkit is found: {}",
+         dlerror());
   }
   return *reinterpret_cast<Device* (*)()>(entry)();
 }
