@@ -1,10 +1,8 @@
 // FP32 arithmetic from BF16 tensor cores.
 //
-// An FP32 value is exactly the sum of three BF16 pieces, each the rounding of what the earlier ones
-// left. Of the nine products of two values' pieces, the three smallest together stay below FP32's
-// own rounding error, so six are summed. Tensor cores truncate their sums, a bias that would grow
-// with the depth, so they sum only a short run, smallest terms first, and the runs are added in
-// ordinary FP32.
+// Each piece of core/split_terms.h is the rounding of what the earlier ones left. Tensor cores
+// truncate their sums, a bias that would grow with the depth, so they sum only a short run of
+// terms, and the runs are added in ordinary FP32.
 //
 // Pieces cannot stand for infinities, NaN, or values at the very ends of FP32's range. The kernel
 // watches for those with the last three definitions here, and recomputes what they touched.
@@ -17,6 +15,8 @@
 #include <bit>
 #include <cstdint>
 
+#include "core/split_terms.h"
+
 #ifdef __CUDACC__
 #define TILEWRIGHT_ANYWHERE __host__ __device__ __forceinline__
 #else
@@ -25,21 +25,12 @@
 
 namespace tilewright::cuda {
 
-inline constexpr int kPieces = 3;
 // Real terms that one tensor-core instruction sums, and that one run does.
 inline constexpr int kSliceDepth = 16;
 inline constexpr int kRunDepth = 32;
 // Where a few terms dwarf the others, their truncation is the whole error, and a plain FP32 sum
 // that is shorter than this makes less.
 inline constexpr int kShortestSplitDepth = 8 * kRunDepth;
-
-struct Term {
-  int a_piece;
-  int b_piece;
-};
-
-// In the order of summation.
-constexpr std::array<Term, 6> terms() { return {{{2, 0}, {0, 2}, {1, 1}, {1, 0}, {0, 1}, {0, 0}}}; }
 
 // Two values rounded to BF16, `first` in the low half of the word.
 TILEWRIGHT_ANYWHERE std::uint32_t round_pair(float first, float second) {
@@ -60,8 +51,8 @@ constexpr float first_of(std::uint32_t pair) { return std::bit_cast<float>(pair 
 constexpr float second_of(std::uint32_t pair) { return std::bit_cast<float>(pair & 0xffff0000); }
 
 // Largest piece first.
-TILEWRIGHT_ANYWHERE std::array<std::uint32_t, kPieces> split_pair(float first, float second) {
-  std::array<std::uint32_t, kPieces> pieces{};
+TILEWRIGHT_ANYWHERE std::array<std::uint32_t, kSplitPieces> split_pair(float first, float second) {
+  std::array<std::uint32_t, kSplitPieces> pieces{};
   for (std::uint32_t& piece : pieces) {
     piece = round_pair(first, second);
     first -= first_of(piece);

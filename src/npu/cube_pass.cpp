@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "chip/costs.h"
+#include "core/split_terms.h"
 #include "npu/panel.h"
 #include "npu/steps.h"
 #include "plan/routes.h"
@@ -16,12 +17,7 @@ using tile::Phase;
 // A product of fewer fractals may still be under way when the next one starts.
 constexpr std::int64_t kSelfOrderedFractals = 10;
 
-// Which pieces of A and B are multiplied. Of a split product's nine terms, the three smallest are
-// together below FP32's rounding error. The others are summed smallest first.
-struct Term {
-  std::size_t a, b;
-};
-constexpr std::array<Term, kSplitTerms> kTerms = {{{2, 0}, {0, 2}, {1, 1}, {1, 0}, {0, 1}, {0, 0}}};
+constexpr auto kTerms = split_terms();
 
 // A block in hand, and its panels.
 struct Task {
@@ -97,18 +93,20 @@ class CubeKernel {
   void multiply_tasks() {
     list_sums();
     if (chunked_) place_sums(sums_);
-    for (const Term& term : terms_) multiply_term(term);
+    for (const SplitTerm& term : terms_) multiply_term(term);
     if (chunked_) store_sums(sums_);
   }
 
-  void multiply_term(const Term& term) {
+  void multiply_term(const SplitTerm& term) {
     const Range k = tasks_.front().k;
     for_each_step(k.size, pass_.l1_k, [&](Range chunk) {
       const bool first = chunk.begin == 0;
       const bool last = chunk.begin + chunk.size == k.size;
       const Range part = {k.begin + chunk.begin, chunk.size};
-      if (first || !resident_.a) load_panels(Side::a, operands_.a[term.a], resident_.a ? k : part);
-      if (first || !resident_.b) load_panels(Side::b, operands_.b[term.b], resident_.b ? k : part);
+      if (first || !resident_.a)
+        load_panels(Side::a, operands_.a[term.a_piece], resident_.a ? k : part);
+      if (first || !resident_.b)
+        load_panels(Side::b, operands_.b[term.b_piece], resident_.b ? k : part);
       for (Sums& sums : sums_) {
         if (!chunked_) place_sums({&sums, 1});
         multiply_chunk(sums, chunk, first && &term == &terms_.front(),
@@ -236,7 +234,7 @@ class CubeKernel {
   const BlockMap map_;
   const Layout layout_;
   const Residence resident_;
-  const std::span<const Term> terms_;
+  const std::span<const SplitTerm> terms_;
   const bool chunked_;
   const bool unit_flag_;
   const Extents step_;

@@ -9,6 +9,7 @@
 #include <string_view>
 
 #include "core/operands.h"
+#include "core/split_terms.h"
 #include "tilewright/plan.h"
 
 namespace tilewright {
@@ -28,8 +29,6 @@ enum class Arithmetic : std::uint8_t { fp32, bf16_split };
 inline constexpr std::string_view kSplitName = "bf16_split";
 inline constexpr std::int64_t kDirectThreads = 256;    // Also the most elements of a direct output.
 inline constexpr std::int64_t kDirectOperations = 16;  // Of one compensated term, loads aside.
-inline constexpr int kSplitPieces = 3;
-inline constexpr int kSplitTerms = 6;
 
 struct RoutePlan {
   Problem problem;

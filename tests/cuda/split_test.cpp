@@ -22,7 +22,8 @@ double cut_below(double value, int lowest_bit) {
 
 double piece_of(float value, int piece) { return first_of(split_pair(value, 0)[piece]); }
 
-double tensor_core_sum(double sum, std::span<const float> a, std::span<const float> b, Term term) {
+double tensor_core_sum(double sum, std::span<const float> a, std::span<const float> b,
+                       SplitTerm term) {
   std::vector<double> addends = {sum};
   double largest = std::abs(sum);
   for (std::size_t i = 0; i < a.size(); ++i) {
@@ -39,7 +40,7 @@ float split_dot(std::span<const float> a, std::span<const float> b, std::size_t 
   float total = 0;
   for (std::size_t start = 0; start < a.size(); start += run_depth) {
     double run = 0;
-    for (const Term term : terms()) {
+    for (const SplitTerm term : split_terms()) {
       for (std::size_t at = start; at < start + run_depth; at += kSliceDepth) {
         run = tensor_core_sum(run, a.subspan(at, kSliceDepth), b.subspan(at, kSliceDepth), term);
       }

@@ -43,11 +43,11 @@ struct SplitKernel {
 
   using Group = Vector<std::uint32_t, 4>;  // Eight depths of one piece.
   using Sums = Patch<T, 2, kCols / 4, 8>;
-  using Fragments = std::uint32_t[kPieces][kSlices][4];
+  using Fragments = std::uint32_t[kSplitPieces][kSlices][4];
 
   // A and B are swizzled by 16 bytes, so that neither copying nor reading meets a bank conflict.
   struct Stage {
-    Group b_pieces[kPieces][kGroups][kCols];
+    Group b_pieces[kSplitPieces][kGroups][kCols];
     char a[kDepth * kRows * sizeof(T)];
     char b[kCols * kDepth * sizeof(T)];
 
@@ -138,7 +138,7 @@ struct SplitKernel {
 #pragma unroll 1
     for (int group = threadIdx.x % kWarpgroup / kCols; group < kGroups;
          group += kWarpgroup / kCols) {
-      Group pieces[kPieces];
+      Group pieces[kSplitPieces];
 #pragma unroll
       for (int half = 0; half < 2; ++half) {
         const int depth = (group * 8 + half * 4) / kReals<T>;
@@ -147,12 +147,12 @@ struct SplitKernel {
         for (int i = 0; i < 2; ++i) {
           const auto words = split_watching(values.at[2 * i], values.at[2 * i + 1], smallest);
 #pragma unroll
-          for (int piece = 0; piece < kPieces; ++piece)
+          for (int piece = 0; piece < kSplitPieces; ++piece)
             pieces[piece].at[2 * half + i] = words[piece];
         }
       }
 #pragma unroll
-      for (int piece = 0; piece < kPieces; ++piece)
+      for (int piece = 0; piece < kSplitPieces; ++piece)
         stage.b_pieces[piece][group][col] = pieces[piece];
     }
   }
@@ -203,7 +203,7 @@ struct SplitKernel {
       const Vector<T, 2> rows = rows_at(depth);
 #pragma unroll
       for (int i = 0; i < 2; ++i) {
-        std::array<std::uint32_t, kPieces> words;
+        std::array<std::uint32_t, kSplitPieces> words;
         if constexpr (kIsComplex<T>) {
           const Complex value = conjugate_if(!job.a.conjugate, rows.at[i]);
           words = split_watching(value.real, value.imag, smallest);
@@ -211,7 +211,7 @@ struct SplitKernel {
           words = split_watching(rows.at[i], rows_at(depth + 1).at[i], smallest);
         }
 #pragma unroll
-        for (int piece = 0; piece < kPieces; ++piece) {
+        for (int piece = 0; piece < kSplitPieces; ++piece) {
           fragments[piece][group / 2][group % 2 * 2 + i] = words[piece];
         }
       }
@@ -221,7 +221,7 @@ struct SplitKernel {
   // (x, y) becomes (-y, x).
   __device__ static void turn_a_quarter(Fragments& fragments) {
 #pragma unroll
-    for (int i = 0; i < kPieces * kSlices * 4; ++i) {
+    for (int i = 0; i < kSplitPieces * kSlices * 4; ++i) {
       std::uint32_t& pair = fragments[i / (kSlices * 4)][i / 4 % kSlices][i % 4];
       pair = __byte_perm(pair, 0, 0x1032) ^ 0x8000;
     }
@@ -239,8 +239,8 @@ struct SplitKernel {
     await_turn();
     ptx::begin_products();
 #pragma unroll
-    for (int i = 0; i < terms().size() * kSlices; ++i) {
-      const Term term = terms()[i / kSlices];
+    for (int i = 0; i < split_terms().size() * kSlices; ++i) {
+      const SplitTerm term = split_terms()[i / kSlices];
       const int group = term.b_piece * kGroups + i % kSlices * 2;
       ptx::multiply_async<kCols>(run, fragments[term.a_piece][i % kSlices],
                                  ptx::describe_operand(b, kGroupPitch) + (group * kGroupPitch >> 4),
