@@ -17,4 +17,7 @@ constexpr std::int64_t round_down(std::int64_t value, std::int64_t multiple) {
   return value / multiple * multiple;
 }
 
+// Counts enter the cost models as real numbers.
+constexpr double real(std::int64_t count) { return static_cast<double>(count); }
+
 }  // namespace tilewright

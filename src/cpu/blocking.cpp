@@ -217,7 +217,8 @@ Blocking choose_blocking(const Product& product, const Route& route, const Proce
   plan.threads = static_cast<int>(std::clamp<double>(cycles / kThreadCycles, 1, threads));
   plan.tasks = plan.threads * static_cast<Index>(std::clamp<double>(
                                   cycles / plan.threads / kTaskCycles, 1, kMostTasksPerThread));
-  if (const Index bytes = interleaving_bytes(product, route, processor); bytes != 0) {
+  const Tiling tiling = choose_tiling(product, route, processor);
+  if (const Index bytes = interleaving_bytes(product, route, tiling, processor); bytes != 0) {
     plan.nest = Nest::interleaved;
     plan.thread_bytes = odd_lines(bytes);
     plan.grain = processor.kernels.lanes;
@@ -225,7 +226,7 @@ Blocking choose_blocking(const Product& product, const Route& route, const Proce
     plan.threads = static_cast<int>(std::min<Index>(plan.threads, plan.grains));
     return plan;
   }
-  plan.tiling = choose_tiling(product, route, processor);
+  plan.tiling = tiling;
   Planner planner(product, route, processor, plan);
   planner.fit_caches();
   planner.share_among_threads();

@@ -9,49 +9,43 @@
 namespace tilewright::cpu {
 namespace {
 
-double real(Index count) { return static_cast<double>(count); }
-
+// The multiplications that alpha and beta cost each word of C.
 double scaling_steps(const Product& p) {
-  return (p.alpha != 1.0 ? 1 : 0) + (p.beta != 0.0 ? 1 : 0);
+  const int steps = (p.alpha != 1.0 ? 1 : 0) + (p.beta != 0.0 && p.beta != 1.0 ? 1 : 0);
+  return steps * p.words();
 }
 
 bool has_unit_stride(const Operand& operand) {
   return operand.row_stride == 1 || operand.col_stride == 1;
 }
 
-// Both estimates are cycles for one matrix, fitted to timings of 400 random cases with sides up
-// to 12.
+// Both estimates are cycles for one matrix, fitted to timings of 750 random cases.
 double interleaved_cycles(const Product& p, int lanes) {
   const Index bytes = p.words() * kWordBytes;
   const auto moving = [&](const Operand& operand, Index rows, Index cols, double per_block) {
     const View view{nullptr, 0, operand.row_stride * bytes, operand.col_stride * bytes};
     const Runs runs = runs_of(view, rows, cols, p.words());
-    return real(runs.count) * (1.1 + per_block * real(ceil_div(runs.words, 4)));
+    return real(runs.count) * (0.73 + per_block * real(ceil_div(runs.words, 4)));
   };
-  const double per_output = 0.8 * real(p.k * p.words()) + scaling_steps(p);
-  return 1.5 + moving(p.a, p.m, p.k, 1.05) + moving(p.b, p.k, p.n, 1.05) +
-         moving(p.c, p.m, p.n, 1.8) + (p.beta != 0.0 ? moving(p.c, p.m, p.n, 1.05) : 0) +
-         per_output * real(p.m * p.n * p.words()) / lanes;
+  const double finishing = 1.6 + (p.beta != 0.0 ? 0.46 : 0) + 0.2 * scaling_steps(p);
+  return 1.2 + moving(p.a, p.m, p.k, 1.23) + moving(p.b, p.k, p.n, 1.23) +
+         moving(p.c, p.m, p.n, finishing) +
+         0.64 * real(p.m * p.n * p.k * p.words() * p.words()) / lanes;
 }
 
-double tiled_cycles(const Product& p, const Family& family) {
-  const Index vectors = ceil_div(p.n * p.words(), family.unit_words);
-  const Index tiles = std::max<Index>(p.m / ceil_div(family.shallow_rows[1], vectors), 1);
-  const Index steps = p.k * p.words();
-  const double transposing =
-      p.b.col_stride == 1 ? 0 : 7.5 + 0.6 * real(family.unit_words * ceil_div(steps, 4));
+double tiled_cycles(const Product& p, const Tiling& tiling, int lanes) {
+  const Index words = p.n * p.words();
   // Without mask registers, a lone vector is stored in pieces.
-  const int stores = vectors == 1 && family.unit_words < kMaxLanes
-                         ? std::popcount(static_cast<unsigned>(p.n * p.words()))
-                         : 1;
-  const double per_vector = (vectors == 1 ? 0.6 : 0.47) * real(steps) + 0.8 * stores +
-                            0.35 * scaling_steps(p) * p.words();
-  return 10 + 1.4 * real(tiles * steps) + real(vectors) * (transposing + real(p.m) * per_vector);
+  const int pieces =
+      words < lanes && lanes < kMaxLanes ? std::popcount(static_cast<unsigned>(words)) : 1;
+  const double finishing = 1.4 * (pieces - 1) + (p.beta != 0.0 ? 0.93 : 0) + 0.2 * scaling_steps(p);
+  return 1.07 * tiling.cycles - 8 + finishing * real(p.m * ceil_div(words, lanes));
 }
 
 }  // namespace
 
-Index interleaving_bytes(const Product& product, const Route& route, const Processor& processor) {
+Index interleaving_bytes(const Product& product, const Route& route, const Tiling& tiling,
+                         const Processor& processor) {
   const Product& p = product;
   const int lanes = processor.kernels.lanes;
   const Index items = p.batch.count();
@@ -65,10 +59,10 @@ Index interleaving_bytes(const Product& product, const Route& route, const Proce
   const Index words = ((p.m + p.n) * p.k + p.m * p.n) * p.words();
   const double padding = real(round_up(items, lanes)) / real(items);
   if (words * vector_bytes > processor.l1_bytes ||
-      interleaved_cycles(p, lanes) * padding > tiled_cycles(p, *method.packed)) {
+      interleaved_cycles(p, lanes) * padding > tiled_cycles(p, tiling, lanes)) {
     return 0;
   }
-  return (words + p.m * p.n * p.words() + 3) * vector_bytes + kInterleavedBytes;
+  return (words + 3) * vector_bytes + kInterleavedBytes;
 }
 
 }  // namespace tilewright::cpu

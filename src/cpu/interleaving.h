@@ -4,11 +4,12 @@
 
 #include "cpu/processor.h"
 #include "cpu/product.h"
-#include "cpu/route.h"
+#include "cpu/tiling.h"
 
 namespace tilewright::cpu {
 
 // The room that Kernels::interleaved needs, or 0 if it does not apply or would be slower.
-Index interleaving_bytes(const Product& product, const Route& route, const Processor& processor);
+Index interleaving_bytes(const Product& product, const Route& route, const Tiling& tiling,
+                         const Processor& processor);
 
 }  // namespace tilewright::cpu

@@ -24,7 +24,7 @@ inline constexpr int kMaxTileWidth = 6;
 // A row of A is streamed this many words at a time.
 inline constexpr int kStreamedWords = 8;
 // Interleaved items are taken together until they fill this much.
-inline constexpr Index kInterleavedBytes = 6 << 10;
+inline constexpr Index kInterleavedBytes = 8 << 10;
 
 // The same block of each of several matrices. The offset and the strides count bytes.
 struct View {
@@ -80,6 +80,7 @@ struct Factor {
 struct Scaling {
   bool by_alpha;
   bool by_beta;
+  bool beta_is_one;  // Adding leaves the multipliers free.
   Factor alpha;
   Factor beta;
 };
@@ -89,6 +90,13 @@ enum class Order : std::uint8_t {
   resumed,  // Likewise, from `start`.
   split,    // Parts of k side by side, as the tile is too small to hide latency.
 };
+
+// The parts that a tile can be split into. Two multipliers with a latency of four keep eight sums
+// in flight, and sixteen registers must hold them and a row of B.
+constexpr int split_parts(Index rows, Index vectors) {
+  const Index sums = rows * vectors;
+  return sums <= 2 ? 4 : sums <= (vectors <= 2 ? 6 : 4) ? 2 : 1;
+}
 
 class Lookahead;
 
@@ -120,9 +128,8 @@ using Kernel = void (*)(const Tiles& tiles);
 struct Family {
   int unit_words;
   int max_width;
-  std::array<int, kMaxTileWidth + 1> max_rows;      // By width.
-  std::array<int, kMaxTileWidth + 1> shallow_rows;  // Likewise, the best for a short k.
-  std::array<int, kMaxTileRows + 1> best_width;     // By rows; the last serves any taller block.
+  std::array<int, kMaxTileWidth + 1> max_rows;    // By width.
+  std::array<int, kMaxTileWidth + 1> quick_rows;  // Likewise, the most that are quick to store.
   std::array<std::array<Kernel, kMaxTileRows>, kMaxTileWidth> kernels;
 
   Kernel kernel(Index rows, Index width) const { return kernels[width - 1][rows - 1]; }
@@ -157,6 +164,7 @@ struct Method {
   // width and fetch ahead. Of a complex B, pairs of vectors hold real parts and then imaginary
   // ones.
   std::array<const Family*, 2> panels;
+  const Family* turning;             // If not null, takes a B whose columns are contiguous.
   std::span<const Family> by_depth;  // For k = 1, 2 and a few more, with B as words.
   Kernel stream;  // If not null, sums all but the last slice of a lone row, with B as it is stored.
 };
@@ -171,12 +179,18 @@ struct TypeKernels {
   const Method& method(bool dots) const { return dots ? dot : outer; }
 };
 
+// Each writes only its block, if that is as tall or as wide as a vector.
+struct Transposers {
+  Mover tall;  // Takes a shorter block too, and pads the rows that it writes to a vector.
+  Mover wide;
+};
+
 struct Kernels {
-  int lanes;  // Words in a vector.
-  Mover transpose_words;
-  Mover transpose_pairs;
-  // Takes whole matrices of FP32 or complex numbers, with `room` for a vector for each word of A
-  // and B, and two for each of C, plus kInterleavedBytes.
+  int lanes;       // Words in a vector.
+  int main_width;  // Vectors in a row of the tile that large products run on.
+  std::array<Transposers, 2> transposers;  // Of words, and of pairs.
+  // Takes whole matrices of FP32 or complex numbers, with `room` for a vector for each word of A,
+  // B and C and three more, plus kInterleavedBytes.
   void (*interleaved)(const Tiles& tiles, const Extent& extent, char* room);
   Mover to_planes;  // For Method::panels.
   std::array<TypeKernels, kDTypes.size()> types;

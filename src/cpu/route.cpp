@@ -40,7 +40,9 @@ class Estimate {
     const double tile_step = row_of_b > 1 ? std::max(0.5 * real(rows.size) * row_of_b, 1.0)
                                           : std::max(0.62 * real(rows.size), 2.0);
     double cycles = real(steps_ * words_) * tile_step;
-    if (cols.across != 1) cycles += real(steps_) * row_of_b * (cols.along == 1 ? 2.5 : 8);
+    const bool turns = type_.outer.turning != nullptr && rows.size > 3 && rows.size <= 8;
+    if (cols.across != 1)
+      cycles += real(steps_) * row_of_b * (cols.along != 1 ? 8 : turns ? 1.8 : 2.5);
     // Unless it is in cache, a column-major A arrives a few bytes of each line at a time.
     if (rows.along != 1 && rows.size > kMaxTileRows && rows.size * k_ > kCachedElements) {
       cycles += vectors(rows.size) * real(k_) * 4;
@@ -76,7 +78,6 @@ class Estimate {
  private:
   static constexpr Index kCachedElements = 1 << 16;
 
-  static double real(Index count) { return static_cast<double>(count); }
   static Index ceil_shift(Index value, int bits) { return ((value - 1) >> bits) + 1; }
   double vectors(Index elements) const { return real(ceil_shift(elements * words_, lanes_log2_)); }
 
@@ -91,9 +92,12 @@ class Estimate {
   // that, as their B is usually shared weights, which a transposed product could not fold.
   double scatter(const Side& rows, const Side& cols) const {
     if (cols.c_stride == 1) return 0;
-    const bool blocks =
-        type_.outer.a.native && rows.c_stride == 1 && std::min(rows.size, cols.size) >= 8;
-    return 20 + real(rows.size) * real(cols.size) * (blocks ? 0.8 * words_ : 2.5);
+    const Index lanes = Index{1} << lanes_log2_;
+    if (!type_.outer.a.native || rows.c_stride != 1 ||
+        std::max(rows.size, cols.size) * words_ < lanes) {
+      return 20 + 2.5 * real(rows.size) * real(cols.size);
+    }
+    return 40 + real(cols.size) * (1 + 0.8 * real(rows.size * words_));
   }
 
   const TypeKernels& type_;
@@ -136,9 +140,12 @@ Route choose_route(const Product& product, const Kernels& kernels) {
 
   const Index rows = route.transposed ? n.size : m.size;
   const Index row_words = (route.transposed ? m.size : n.size) * product.words();
+  const Index vectors = ceil_div(row_words, kernels.lanes);
+  // Five or six sums gain less, and a narrow type has no such tile for a B that it reads in place.
+  const bool gains = rows * vectors <= 4 ||
+                     (product.k >= kShortestTallSplit && kernels.of(product.a.type).outer.a.native);
   route.split = product.k >= kShortestSplit &&
-                (route.dot ? rows == 1 && row_words <= 4
-                           : rows <= 4 && rows * ceil_div(row_words, kernels.lanes) <= 4);
+                (route.dot ? rows == 1 && row_words <= 4 : gains && split_parts(rows, vectors) > 1);
   route.verify = m.size * n.size <= kVerifiedOutputs;
 
   route.part = product.k;

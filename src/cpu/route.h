@@ -5,6 +5,8 @@
 // from zero. Segments are added in order, and then parts.
 #pragma once
 
+#include <algorithm>
+
 #include "cpu/product.h"
 
 namespace tilewright::cpu {
@@ -18,6 +20,12 @@ struct Route {
   Index part;
   Index parts;
   double cycles;  // A rough cost of one matrix.
+
+  // For a k above 0.
+  Index shortest_segment(Index k) const {
+    const auto last_piece = [](Index total, Index length) { return (total - 1) % length + 1; };
+    return std::min(last_piece(part, segment), last_piece(last_piece(k, part), segment));
+  }
 
   // Whether rows from other items may join this matrix without changing its bits.
   bool foldable() const { return !split && parts == 1; }

@@ -34,9 +34,10 @@ struct Scalings {
     conjugate_a = complex && product.a.conjugate != product.b.conjugate;
     first = {.by_alpha = product.alpha != 1.0 || conjugate_sum,
              .by_beta = product.beta != 0.0,
+             .beta_is_one = product.beta == 1.0,
              .alpha = factor(type, product.alpha, conjugate_sum),
              .beta = factor(type, product.beta)};
-    later = {first.by_alpha, true, first.alpha, factor(type, 1)};
+    later = {first.by_alpha, true, true, first.alpha, factor(type, 1)};
   }
 };
 

@@ -37,8 +37,8 @@ View Staging::room(Index offset, Index cols, Index element_bytes) const {
   return {scratch_, offset, round_up(cols, kMaxLanes) * element_bytes, element_bytes};
 }
 
-Mover Staging::transposer(int bytes) const {
-  return bytes > kWordBytes ? kernels_.transpose_pairs : kernels_.transpose_words;
+const Transposers& Staging::transposer(int bytes) const {
+  return kernels_.transposers[bytes > kWordBytes ? 1 : 0];
 }
 
 void Staging::pack(const Packing& packing, bool along_k, const View& from, const View& to,
@@ -60,7 +60,7 @@ void Staging::pack(const Packing& packing, bool along_k, const View& from, const
     words = room(converted_, steps.cols, kWordBytes);
     (along_k ? packing.across : packing.along)(from.transposed(), words, extent.transposed());
   }
-  transposer(bytes)(words, to, steps);
+  transposer(bytes).tall(words, to, steps);
 }
 
 void Staging::unpack(DType type, const View& from, const View& to, const Extent& extent) const {
@@ -68,20 +68,13 @@ void Staging::unpack(DType type, const View& from, const View& to, const Extent&
   const int bytes = size_of(type);
   if (to.col_stride == bytes) return store(from, to, extent);
   const Index lanes = bytes > kWordBytes ? kernels_.lanes / 2 : kernels_.lanes;
-  if (to.row_stride == bytes && bytes >= kWordBytes && extent.rows >= lanes) {
-    // A transposer writes whole vectors, so the last overlaps its neighbour.
-    const auto transpose_rows = [&](Index first, Index count) {
-      transposer(bytes)(from.from(first, 0), to.from(first, 0).transposed(),
-                        {extent.items, count, extent.cols});
-    };
-    const Index whole = extent.rows & -lanes;
-    transpose_rows(0, whole);
-    if (whole < extent.rows) transpose_rows(extent.rows - lanes, lanes);
-    return;
+  if (to.row_stride == bytes && bytes >= kWordBytes) {
+    if (extent.rows >= lanes) return transposer(bytes).tall(from, to.transposed(), extent);
+    if (extent.cols >= lanes) return transposer(bytes).wide(from, to.transposed(), extent);
   }
   if (to.row_stride == bytes && extent.rows >= 8) {
     const View words = room(converted_, extent.rows, from.col_stride);
-    transposer(bytes)(from, words, extent);
+    transposer(bytes).tall(from, words, extent);
     return store(words, to.transposed(), extent.transposed());
   }
   View elements = from;

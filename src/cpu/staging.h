@@ -20,7 +20,7 @@ class Staging {
 
  private:
   View room(Index offset, Index cols, Index element_bytes) const;
-  Mover transposer(int bytes) const;
+  const Transposers& transposer(int bytes) const;
 
   const Kernels& kernels_;
   char* const* scratch_;

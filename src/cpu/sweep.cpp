@@ -34,18 +34,30 @@ Sweep::Sweep(const Tiling& tiling, Index rows, Index cols, int col_words, Index 
   }
   const Index done = panels * panel_words;
   const Index b_done = panels * b_panel_stride_;
-  add(tiling.panels != nullptr ? *tiling.panels : family, {panels, panel_words, 0, 0},
-      tiling.shallow);
-  add(family, {1, shortened, done * kWordBytes, b_done}, tiling.shallow);
-  add(family, {1, rest, (done + shortened) * kWordBytes, b_done + shortened * b_word_stride},
-      tiling.shallow);
+  const TileCost cost(tiling, col_words);
+  add(cost, tiling.panels != nullptr ? *tiling.panels : family, {panels, panel_words, 0, 0});
+  add(cost, family, {1, shortened, done * kWordBytes, b_done});
+  add(cost, family, {1, rest, (done + shortened) * kWordBytes, b_done + shortened * b_word_stride});
 }
 
-void Sweep::add(const Family& family, const Band& band, bool shallow) {
+void Sweep::add(const TileCost& cost, const Family& family, const Band& band) {
   if (band.panels == 0 || band.words == 0) return;
   const Index width = ceil_div(band.words, family.unit_words);
-  const Index tiles = std::max(ceil_div(rows_, family.max_rows[width]),
-                               shallow ? rows_ / family.shallow_rows[width] : 0);
+  const Index quick = family.quick_rows[width];
+  const auto cycles_of = [&](Index tiles) {
+    const Index height = rows_ / tiles;
+    const Index taller = rows_ % tiles;
+    return real(band.panels) * (real(tiles - taller) * cost(height, width, quick) +
+                                real(taller) * cost(height + 1, width, quick)) +
+           (taller > 0 ? 2 : 1) * kPassCycles;
+  };
+  Index tiles = ceil_div(rows_, family.max_rows[width]);
+  double cycles = cycles_of(tiles);
+  for (const Index more : {rows_ / quick, ceil_div(rows_, quick)}) {
+    if (more > tiles && cycles_of(more) < cycles) cycles = cycles_of(tiles = more);
+  }
+  cycles_ += cycles;
+
   const Index height = rows_ / tiles;
   const Index taller_rows = rows_ % tiles * (height + 1);
   if (taller_rows > 0) {

@@ -1,4 +1,5 @@
-// Covers a block of C with register tiles, avoiding the thin ones that cannot hide latency.
+// Covers a block of C with register tiles, avoiding the thin ones that cannot hide latency and, if
+// k is short, the large ones that are slow to store.
 //
 // Columns fall into at most three bands of equal panels, and each band into tiles of at most two
 // heights. Every such rectangle is a pass: one call of one kernel.
@@ -6,6 +7,7 @@
 
 #include <array>
 
+#include "cpu/tile_cost.h"
 #include "cpu/tiling.h"
 
 namespace tilewright::cpu {
@@ -20,6 +22,8 @@ class Sweep {
 
   bool covers(Index rows, Index cols) const { return rows == rows_ && cols == cols_; }
   int passes() const { return count_; }
+  // A rough cost, which is good for comparing tilings of outer products.
+  double cycles() const { return cycles_; }
 
   // `tiles` describes the whole block on entry and again on return.
   void run(Tiles& tiles) const {
@@ -46,6 +50,9 @@ class Sweep {
   }
 
  private:
+  // Each pass but the first walks the batch again, and the first waits for all of its memory.
+  static constexpr double kPassCycles = 12;
+
   struct Band {
     Index panels;
     Index words;
@@ -60,13 +67,14 @@ class Sweep {
     Index rows;
   };
 
-  void add(const Family& family, const Band& band, bool shallow);
+  void add(const TileCost& cost, const Family& family, const Band& band);
 
   Index rows_ = 0;
   Index cols_ = 0;
   Index b_panel_stride_;
   std::array<Pass, 6> passes_;
   int count_ = 0;
+  double cycles_ = -kPassCycles;
 };
 
 }  // namespace tilewright::cpu

@@ -14,11 +14,14 @@ struct Tiling {
   const Family* panels = nullptr;  // If not null, serves the whole panels of a packed B.
   Index width = 0;                 // Of the main tile, in the family's units.
   Index panel_cols = 0;            // The same in columns.
+  Index steps = 0;                 // Multiplications in each sum of a segment, for TileCost.
+  double cycles = 0;               // A rough cost of one item, if it stays in the cache.
 
   bool pack_a = false;
   bool pack_b = false;
   bool holds_b = false;      // The family is one of Method::by_depth.
-  bool shallow = false;      // Tiles end so often that smaller ones are quicker.
+  bool turns_b = false;      // It is Method::turning.
+  bool far_b = false;        // Each row of tiles reads B from beyond L1.
   bool flat_b = false;       // A packed B should not be cut into panels.
   Index slice = 0;           // If not 0, B streams from memory this many rows at a time.
   bool streams_row = false;  // Method::stream takes the slices.

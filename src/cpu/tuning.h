@@ -20,6 +20,7 @@ inline constexpr Index kSmallDotSegmentWords = 8192;
 // Up to here a sum is always one chain, which lets tiny matrices be interleaved.
 inline constexpr Index kLongestTinyDepth = 16;
 inline constexpr Index kShortestSplit = 32;
+inline constexpr Index kShortestTallSplit = 128;
 inline constexpr Index kVerifiedOutputs = 256;
 // An output too small to share among threads has its k cut into parts instead.
 inline constexpr Index kLongestPartedSide = 64;
@@ -40,10 +41,13 @@ inline constexpr Index kShortestStream = 64;
 inline constexpr Index kShortestComplexStream = 20;
 // Up to this many, or half as many if it comes from beyond L2, a B of words is not worth packing.
 inline constexpr Index kUnpackedRows = 64;
-// Up to this depth, finishing tiles costs enough that smaller ones are quicker.
+// Up to this depth, finishing tiles costs enough that the main one may not be the quickest.
 inline constexpr Index kShallowWords = 64;
 // From this depth, complex tiles save more shuffles by planes than it takes to join them again.
 inline constexpr Index kShortestPlanarDepth = 12;
+// The measured time of the turning and short kernels, over that of TileCost's tiles.
+inline constexpr double kTurningOverhead = 1.12;
+inline constexpr double kHoldingGain = 0.9;
 // A column-major strip must span several cache lines.
 inline constexpr Index kStripRows = 60;
 inline constexpr Index kColumnMajorStripRows = 96;

@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/arithmetic.h"
 #include "plan/model/copies.h"
-#include "plan/real.h"
 
 namespace tilewright {
 namespace {

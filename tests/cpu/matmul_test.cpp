@@ -137,7 +137,7 @@ TEST_P(Matmul, EveryDotShape) {
 TEST_P(Matmul, EveryTransposedOutput) {
   for (const DType type : {DType::fp32, DType::complex64}) {
     for (Index n = 1; n <= 35; ++n) {
-      for (const Index m : {7, 16, 33}) {
+      for (const Index m : {7, 16, 33, 90}) {
         const Case test{.type = type,
                         .m = m,
                         .n = n,
@@ -148,6 +148,42 @@ TEST_P(Matmul, EveryTransposedOutput) {
                         .c = {.padding = n % 2},
                         .beta = static_cast<double>(n % 3)};
         ASSERT_TRUE(Trial(test).check()) << test;
+      }
+    }
+  }
+}
+
+// Few rows take a transposed B as it lies, and eight items or more may be interleaved instead.
+TEST_P(Matmul, EveryTurningShape) {
+  for (const DType type : {DType::fp32, DType::complex64}) {
+    for (Index m = 1; m <= 17; ++m) {
+      for (Index n = 1; n <= 70; n += n < 20 ? 1 : 7) {
+        expect_right_and_repeatable({.type = type,
+                                     .m = m,
+                                     .n = n,
+                                     .k = 2 + (m + n) % 11,
+                                     .batch_a = n < 20 ? 17 : 2,
+                                     .a = {.conjugate = type == DType::complex64 && m % 2 == 0},
+                                     .b = {Storage::cols, n % 2},
+                                     .beta = static_cast<double>(n % 3)});
+      }
+    }
+  }
+}
+
+// Nine segments of 512 leave one step, which is less than a block of B's columns.
+TEST_P(Matmul, LastSegmentOfOneStep) {
+  for (const DType type : {DType::fp32, DType::complex64}) {
+    const Case test{.type = type, .m = 4, .n = 130, .k = 4609, .b = {Storage::cols}};
+    EXPECT_TRUE(Trial(test).check()) << test;
+  }
+}
+
+TEST_P(Matmul, EverySplitShape) {
+  for (const DType type : {DType::fp32, DType::complex64}) {
+    for (Index m = 1; m <= 7; ++m) {
+      for (Index n = 1; n <= 33; n += 4) {
+        expect_right_and_repeatable({.type = type, .m = m, .n = n, .k = 128 + n, .batch_a = 3});
       }
     }
   }

@@ -93,10 +93,19 @@ struct Sums {
     }
   }
 
+  // `read_row(old, i)` reads row i of the old C. It is called for each row in turn, or not at all.
+  template <typename Reader>
+  TILEWRIGHT_INLINE void rescale(const Scaling& scaling, Reader read_row) {
+    if (scaling.by_alpha) scale(scaling.alpha);
+    if (scaling.by_beta) add_old(scaling, read_row);
+  }
+
   TILEWRIGHT_INLINE void finish(const Scaling& scaling, char* c, Index row_stride, Index words) {
-    if (scaling.by_alpha) [[unlikely]]
-      scale(scaling.alpha);
-    if (scaling.by_beta) add_scaled(scaling.beta, c, row_stride, words);
+    rescale(scaling, [rows = StridedRows{c, row_stride}, words](
+                         V* old, int /*i*/) mutable TILEWRIGHT_LAMBDA {
+      const char* row = rows.next();
+      TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) old[v] = read(row, v, words);
+    });
     store_to(c, row_stride, words);
   }
 
@@ -127,23 +136,27 @@ struct Sums {
     }
   }
 
-  TILEWRIGHT_INLINE void add_scaled(const Factor& beta, const char* row, Index row_stride,
-                                    Index words) {
-    const V straight = broadcast_pair<Word>(beta.straight);
-    const V crossed = broadcast_pair<Word>(beta.crossed);
-    const bool cross = Math::kWords == 2 && beta.is_complex();
-    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i, row += row_stride) {
-      pin(row);
-      V old[kVectors];
-      TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
-        old[v] = read(row, v, words);
-        at[i * kVectors + v] = multiply_add(old[v], straight, at[i * kVectors + v]);
+  template <typename Reader>
+  TILEWRIGHT_INLINE void add_old(const Scaling& scaling, Reader read_row) {
+    const auto update = [&](const auto& sum_with) TILEWRIGHT_LAMBDA {
+      TILEWRIGHT_UNROLL for (int i = 0; i < kCount; i += kVectors) {
+        V old[kVectors];
+        read_row(old, i / kVectors);
+        TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) at[i + v] =
+            sum_with(old[v], at[i + v]);
       }
-      if (!cross) continue;
-      TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
-        at[i * kVectors + v] = multiply_add(swap_pairs(old[v]), crossed, at[i * kVectors + v]);
-      }
+    };
+    if (scaling.beta_is_one)
+      return update([](V old, V sum) TILEWRIGHT_LAMBDA { return old + sum; });
+    const V straight = broadcast_pair<Word>(scaling.beta.straight);
+    if (Math::kWords == 1 || !scaling.beta.is_complex()) {
+      return update([&](V old, V sum)
+                        TILEWRIGHT_LAMBDA { return multiply_add(old, straight, sum); });
     }
+    const V crossed = broadcast_pair<Word>(scaling.beta.crossed);
+    update([&](V old, V sum) TILEWRIGHT_LAMBDA {
+      return multiply_add(swap_pairs(old), crossed, multiply_add(old, straight, sum));
+    });
   }
 };
 

@@ -9,20 +9,10 @@
 
 namespace tilewright::cpu::TILEWRIGHT_TARGET {
 
-// Twice the cycles that `rows` rows take for one step of one unit of width, in tiles of `width`.
-constexpr double step_cost(const Family& family, int rows, int width) {
-  constexpr int kLatency = 9;  // Eight sums in flight are enough only if nothing ever waits.
-  const int tiles = (rows + family.max_rows[width] - 1) / family.max_rows[width];
-  const int multiplies = rows * width;
-  const int loads = rows + tiles * width;
-  return (std::max({multiplies, loads, tiles * kLatency}) + 0.01 * loads) / width;
-}
-
 template <typename Shapes, int kWidth = Shapes::kMinWidth>
 constexpr void add_kernels(Family& family) {
   family.max_rows[kWidth] = Shapes::max_rows(kWidth);
-  family.shallow_rows[kWidth] =
-      std::min(Shapes::max_rows(kWidth), (kRegisters / 2 - 1) / kWidth + 1);
+  family.quick_rows[kWidth] = std::min(Shapes::max_rows(kWidth), (kRegisters / 2 - 1) / kWidth + 1);
   [&]<int... kRow>(std::integer_sequence<int, kRow...>) {
     family.kernels[kWidth - 1] = {Shapes::template kKernel<kRow + 1, kWidth>...};
   }
@@ -34,15 +24,6 @@ template <typename Shapes>
 constexpr Family make_family() {
   Family family{.unit_words = Shapes::kUnitWords, .max_width = Shapes::kMaxWidth};
   add_kernels<Shapes>(family);
-  for (int rows = 1; rows < kMaxTileRows; ++rows) {
-    int& best = family.best_width[rows];
-    best = family.max_width;
-    for (int width = best - 1; width >= std::max(2, Shapes::kMinWidth); --width) {
-      if (step_cost(family, rows, width) < step_cost(family, rows, best)) best = width;
-    }
-  }
-  // A tall block has its B in L2, which keeps up only if each load serves about six rows.
-  family.best_width[kMaxTileRows] = std::min(kMainWidth, family.max_width);
   return family;
 }
 
@@ -67,6 +48,8 @@ extern const Family kRealPanels;
 extern const Family kRealDots;
 extern const Family kComplexOuter;
 extern const Family kComplexDots;
+extern const Family kRealTurning;
+extern const Family kComplexTurning;
 extern const Family kPlanar;
 extern const Family kConjugatePlanar;
 extern const std::array<Family, kRealShortDepth> kRealShort;

@@ -3,10 +3,9 @@
 // OuterKernel in their order, and so gives the same bits.
 #include <algorithm>
 
-#include "cpu/simd/arithmetic.h"
 #include "cpu/simd/family.h"
+#include "cpu/simd/interleaved_operand.h"
 #include "cpu/simd/row_cursor.h"
-#include "cpu/simd/transpose.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tilewright::cpu::TILEWRIGHT_TARGET {
@@ -14,136 +13,122 @@ namespace {
 
 using V = Vec<float>;
 
-// One operand of kLanes items, with a vector for each word, in the order that they are stored.
-class Interleaved {
- public:
-  Interleaved(const View& view, Index rows, Index cols, int words, char* room)
-      : view_(view), runs_(runs_of(view, rows, cols, words)), data_(room) {
-    const Index line = (runs_.by_rows ? cols : rows) * words * kVectorBytes;
-    row_stride = runs_.by_rows ? line : words * kVectorBytes;
-    col_stride = runs_.by_rows ? words * kVectorBytes : line;
-  }
-
-  char* data() const { return data_; }
-  char* end() const { return data_ + runs_.count * runs_.words * kVectorBytes; }
-
-  // For `groups` consecutive sets of kLanes items, each `pitch` bytes further into the room.
-  void gather(char* const* items, Index groups, Index pitch) const {
-    for_each_run(items, groups, pitch,
-                 [](char* const* list, Index offset, Index words, char* at) TILEWRIGHT_LAMBDA {
-                   rows_to_columns<float>(list, offset, words, at, kVectorBytes);
-                 });
-  }
-
-  void scatter(char* const* items, Index groups, Index pitch) const {
-    for_each_run(items, groups, pitch,
-                 [](char* const* list, Index offset, Index words, char* at)
-                     TILEWRIGHT_LAMBDA { columns_to_rows(at, words, list, offset); });
-  }
-
-  Index row_stride;
-  Index col_stride;
-
- private:
-  template <typename Move>
-  TILEWRIGHT_INLINE void for_each_run(char* const* items, Index groups, Index pitch,
-                                      const Move& move) const {
-    for (char* room = data_; groups > 0; --groups, room += pitch, items += kLanes) {
-      char* list[kLanes];
-      TILEWRIGHT_UNROLL for (int i = 0; i < kLanes; ++i) list[i] = items[i];
-      char* at = room;
-      Index offset = view_.offset;
-      Index left = runs_.count;
-      do {
-        move(list, offset, runs_.words, at);
-        offset += runs_.stride;
-        at += runs_.words * kVectorBytes;
-      } while (--left != 0);
-    }
-  }
-
-  View view_;
-  Runs runs_;
-  char* data_;
+// Equal tiles side by side along m or n.
+struct Span {
+  Index first;
+  Index size;
+  Index count;
 };
 
-template <int kWords, bool kConjugate>
+// Covers a side with tiles of at most `most`, the longer ones first.
+std::array<Span, 2> spans_of(int side, int most) {
+  const int tiles = (side + most - 1) / most;
+  const int size = side / tiles;
+  const int longer = side % tiles;
+  return {Span{0, size + 1, longer}, Span{longer * (size + 1), size, tiles - longer}};
+}
+
+template <typename Math, bool kConjugate>
 class InterleavedKernel {
  public:
   InterleavedKernel(const Tiles& tiles, const Extent& extent, char* room)
       : tiles_(tiles),
-        extent_(extent),
+        items_(extent.items),
         c_(tiles.c, extent.rows, extent.cols, kWords, room),
         a_(tiles.a, extent.rows, tiles.depth, kWords, c_.end()),
         b_(tiles.b, tiles.depth, extent.cols, kWords, a_.end()),
-        old_c_(tiles.c, extent.rows, extent.cols, kWords, b_.end()),
-        pitch_((tiles.scaling.by_beta ? old_c_ : b_).end() - room) {}
+        pitch_(b_.end() - room) {
+    for (const Span& cols : spans_of(static_cast<int>(extent.cols), kMaxCols)) {
+      if (cols.count == 0) continue;
+      for (const Span& rows : spans_of(static_cast<int>(extent.rows), max_rows(cols.size))) {
+        if (rows.count > 0)
+          passes_[pass_count_++] = {pick<kMaxRows, kMaxCols>(rows.size, cols.size), rows, cols};
+      }
+    }
+  }
 
   void run() const {
-    const Index whole = extent_.items / kLanes;
+    const Index whole = items_ / kLanes;
     const Index at_once = std::max<Index>(kInterleavedBytes / pitch_, 1);
     for (Index done = 0; done < whole; done += at_once) {
       const Index first = done * kLanes;
       multiply(tiles_.a.items + first, tiles_.b.items + first, tiles_.c.items + first,
-               std::min(at_once, whole - done));
+               {std::min(at_once, whole - done), pitch_});
     }
-    if (whole * kLanes == extent_.items) return;
+    if (whole * kLanes == items_) return;
     // Spare lanes repeat the last item.
     const auto padded = [&](const View& view) {
       std::array<char*, kLanes> list;
       for (int i = 0; i < kLanes; ++i)
-        list[i] = view.items[std::min(whole * kLanes + i, extent_.items - 1)];
+        list[i] = view.items[std::min(whole * kLanes + i, items_ - 1)];
       return list;
     };
-    multiply(padded(tiles_.a).data(), padded(tiles_.b).data(), padded(tiles_.c).data(), 1);
+    multiply(padded(tiles_.a).data(), padded(tiles_.b).data(), padded(tiles_.c).data(),
+             {1, pitch_});
   }
 
  private:
-  static constexpr int kMaxRows = kRegisters < 16 ? 2 : kRegisters < 32 ? 3 : 4;
+  static constexpr int kWords = Math::kWords;
+  static constexpr int kMaxRows = kRegisters < 16 ? 2 : 4;
   static constexpr int kMaxCols = 4 / kWords;
   static constexpr int kNegatedWord = kConjugate ? 1 : 0;
 
-  void multiply(char* const* a, char* const* b, char* const* c, Index groups) const {
-    const Scaling& scaling = tiles_.scaling;
-    a_.gather(a, groups, pitch_);
-    b_.gather(b, groups, pitch_);
-    if (scaling.by_beta) old_c_.gather(c, groups, pitch_);
-    const Index end = groups * pitch_;
-    multiply_rows<kMaxRows>(0, end);
-    if (scaling.by_alpha) combine<false>(c_.data(), scaling.alpha, end);
-    if (scaling.by_beta) combine<true>(old_c_.data(), scaling.beta, end);
-    c_.scatter(c, groups, pitch_);
+  static constexpr int max_rows(Index cols) {
+    return std::min<int>((kRegisters - 1) / static_cast<int>(cols * kWords + 1), kMaxRows);
   }
 
-  // Whole tiles while they fit, and then one smaller.
-  template <int kRows>
-  TILEWRIGHT_INLINE void multiply_rows(Index row, Index end) const {
-    for (; row + kRows <= extent_.rows; row += kRows) multiply_cols<kRows, kMaxCols>(row, 0, end);
-    if constexpr (kRows > 1) {
-      if (row < extent_.rows) multiply_rows<kRows - 1>(row, end);
-    }
-  }
+  struct Pass;
+  using Multiplier = void (*)(const InterleavedKernel&, const Pass&, Index groups);
+
+  struct Pass {
+    Multiplier multiplier;
+    Span rows;
+    Span cols;
+  };
 
   template <int kRows, int kCols>
-  TILEWRIGHT_INLINE void multiply_cols(Index row, Index col, Index end) const {
-    const Index count = (extent_.cols - col) / kCols;
-    if (count > 0) tiles<kRows, kCols>(row, col, count, end);
+  static Multiplier pick(Index rows, Index cols) {
     if constexpr (kCols > 1) {
-      col += count * kCols;
-      if (col < extent_.cols) multiply_cols<kRows, kCols - 1>(row, col, end);
+      if (cols < kCols) return pick<kRows, kCols - 1>(rows, cols);
     }
+    if constexpr (kRows > 1) {
+      if (rows < kRows) return pick<kRows - 1, kCols>(rows, cols);
+    }
+    return multiply_tiles<std::min(kRows, max_rows(kCols)), kCols>;
+  }
+
+  void multiply(Items a, Items b, Items c, Groups groups) const {
+    a_.gather(a, groups);
+    b_.gather(b, groups);
+    for (int i = 0; i < pass_count_; ++i) passes_[i].multiplier(*this, passes_[i], groups.count);
+    c_.scatter<Math>(c, groups, tiles_.scaling);
   }
 
   template <int kRows, int kCols>
-  [[gnu::noinline]] void tiles(Index row, Index col, Index count, Index end) const {
-    RowCursor<kRows> a(a_.row_stride);
-    RowCursor<kCols> b(b_.col_stride);
-    for (Index group = 0; group < end; group += pitch_) {
-      for (Index j = col; j < col + count * kCols; j += kCols) {
-        a.start(a_.data() + group + row * a_.row_stride);
-        b.start(b_.data() + group + j * b_.col_stride);
-        tile(a, b, c_.data() + group + row * c_.row_stride + j * kWords * kVectorBytes);
+  static void multiply_tiles(const InterleavedKernel& kernel, const Pass& pass, Index groups) {
+    const InterleavedOperand &a = kernel.a_, &b = kernel.b_, &c = kernel.c_;
+    RowCursor<kRows> a_at(a.row_stride);
+    RowCursor<kCols> b_at(b.col_stride);
+    const Index end = groups * kernel.pitch_;
+    const char* a_row = a.data() + pass.rows.first * a.row_stride;
+    char* c_row =
+        c.data() + pass.rows.first * c.row_stride + pass.cols.first * kWords * kVectorBytes;
+    const char* const b_first = b.data() + pass.cols.first * b.col_stride;
+    for (Index rows = pass.rows.count;;
+         a_row += kRows * a.row_stride, c_row += kRows * c.row_stride) {
+      const char* b_col = b_first;
+      char* c_col = c_row;
+      for (Index cols = pass.cols.count;;
+           b_col += kCols * b.col_stride, c_col += kCols * kWords * kVectorBytes) {
+        Index group = 0;
+        do {
+          a_at.start(a_row + group);
+          b_at.start(b_col + group);
+          kernel.tile(a_at, b_at, c_col + group);
+        } while ((group += kernel.pitch_) != end);
+        if (--cols == 0) break;
       }
+      if (--rows == 0) break;
     }
   }
 
@@ -176,49 +161,23 @@ class InterleavedKernel {
     sums.store_to(c, c_.row_stride, kRowWords * kLanes);
   }
 
-  // The weights of a number's two words in word `word` of its multiple.
-  TILEWRIGHT_INLINE static std::array<V, 2> weights(const Factor& factor, int word) {
-    return {as<float>(hn::Set(Tag<std::uint32_t>(), factor.straight >> (32 * word))),
-            as<float>(hn::Set(Tag<std::uint32_t>(), factor.crossed >> (32 * word)))};
-  }
-
-  // Replaces each word of C with its number in `from` times `factor`, plus itself if kAdd.
-  template <bool kAdd>
-  void combine(const char* from, const Factor& factor, Index end) const {
-    const std::array by_word = {weights(factor, 0), weights(factor, 1)};
-    const bool cross = kWords == 2 && factor.is_complex();
-    const Index distance = from - c_.data();
-    for (Index group = 0; group < end; group += pitch_) {
-      for (char *c = c_.data() + group, *last = c_.end() + group; c != last;) {
-        V x[kWords];
-        TILEWRIGHT_UNROLL for (int w = 0; w < kWords; ++w) x[w] =
-            load(Tag<float>(), c + distance + w * kVectorBytes);
-        TILEWRIGHT_UNROLL for (int w = 0; w < kWords; ++w, c += kVectorBytes) {
-          const auto& [straight, crossed] = by_word[w];
-          const V sum = kAdd ? multiply_add(x[w], straight, load(Tag<float>(), c))
-                             : times_real<kWords>(x[w], straight);
-          store(cross ? multiply_add(x[kWords - 1 - w], crossed, sum) : sum, c);
-        }
-      }
-    }
-  }
-
   const Tiles& tiles_;
-  Extent extent_;
-  Interleaved c_;
-  Interleaved a_;
-  Interleaved b_;
-  Interleaved old_c_;
+  Index items_;
+  InterleavedOperand c_;
+  InterleavedOperand a_;
+  InterleavedOperand b_;
   Index pitch_;
+  std::array<Pass, 4> passes_;
+  int pass_count_ = 0;
 };
 
 }  // namespace
 
 void multiply_interleaved(const Tiles& tiles, const Extent& extent, char* room) {
   if (tiles.c.col_stride == kWordBytes)
-    return InterleavedKernel<1, false>(tiles, extent, room).run();
-  if (tiles.conjugate) return InterleavedKernel<2, true>(tiles, extent, room).run();
-  InterleavedKernel<2, false>(tiles, extent, room).run();
+    return InterleavedKernel<Real, false>(tiles, extent, room).run();
+  if (tiles.conjugate) return InterleavedKernel<Complex, true>(tiles, extent, room).run();
+  InterleavedKernel<Complex, false>(tiles, extent, room).run();
 }
 
 }  // namespace tilewright::cpu::TILEWRIGHT_TARGET

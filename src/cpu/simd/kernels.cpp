@@ -42,8 +42,9 @@ void use_groups(TypeKernels& type, const Packing& a, const Packing& b, const Fam
 
 Kernels kernels(Extensions extensions) {
   Kernels all{.lanes = kLanes,
-              .transpose_words = transpose<float>,
-              .transpose_pairs = transpose<double>,
+              .main_width = kMainWidth,
+              .transposers = {{{transpose_tall<float>, transpose_wide<float>},
+                               {transpose_tall<double>, transpose_wide<double>}}},
               .interleaved = multiply_interleaved,
               .to_planes = move_panel<ToPlanes, 2>};
   const auto type = [&](DType name) -> TypeKernels& { return all.types[static_cast<int>(name)]; };
@@ -51,6 +52,8 @@ Kernels kernels(Extensions extensions) {
   type(DType::fp32) = float_type<Native>(kRealOuter, &kRealOuter, &kRealDots, &kRealDots);
   type(DType::complex64) =
       float_type<Native, 2>(kComplexOuter, &kComplexOuter, &kComplexDots, &kComplexDots);
+  type(DType::fp32).outer.turning = &kRealTurning;
+  type(DType::complex64).outer.turning = &kComplexTurning;
   type(DType::fp32).outer.by_depth = kRealShort;
   type(DType::complex64).outer.by_depth = kComplexShort;
   type(DType::fp32).outer.stream = StreamKernel<Real>::run;

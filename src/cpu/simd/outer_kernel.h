@@ -7,9 +7,8 @@
 
 #include "cpu/lookahead.h"
 #include "cpu/memory.h"
-#include "cpu/simd/arithmetic.h"
 #include "cpu/simd/formats.h"
-#include "cpu/simd/row_cursor.h"
+#include "cpu/simd/outer_product.h"
 
 HWY_BEFORE_NAMESPACE();
 namespace tilewright::cpu::TILEWRIGHT_TARGET {
@@ -33,50 +32,44 @@ class OuterKernel {
 
   static constexpr Index kPanelBytes = kVectors * kVectorBytes;
   static constexpr Index kStepsPerLine = kCacheLine / (Math::kWords * kWordBytes);
-  // Two multipliers with a latency of four keep eight sums in flight.
   static constexpr int kParts =
-      std::is_same_v<Word, float> && !kLarge ? std::clamp(8 / Tile::kCount, 1, 4) : 1;
+      std::is_same_v<Word, float> && !kLarge ? split_parts(kRows, kVectors) : 1;
 
   TILEWRIGHT_INLINE explicit OuterKernel(const Tiles& tiles)
       : tiles_(tiles),
         a_(tiles.a.row_stride),
+        a_tile_stride_(kRows * tiles.a.row_stride),
+        c_tile_stride_(kRows * tiles.c.row_stride),
         words_(kLarge ? kVectors * kLanes : tiles.words),
         first_{tiles.words},
         turn_(quarter_turn<Word>(tiles.conjugate)) {}
 
-  // One flat loop, which a matrix of a single tile leaves at the least cost.
   TILEWRIGHT_INLINE void multiply(Index item) {
     const char* a = tiles_.a.origin(item);
     const char* b = tiles_.b.origin(item);
     char* c = tiles_.c.origin(item);
-    Index rows = tiles_.rows;
-    Index panel = 0;
-    for (;;) {
-      tile(a, b, c, item, tiles_.rows - rows, panel);
-      if (kVectors > 1 && ++panel != tiles_.panels) {
-        b += tiles_.b_panel_stride;
-        c += kPanelBytes;
-        continue;
+    for (Index rows = tiles_.rows;; a += a_tile_stride_, c += c_tile_stride_) {
+      const char* from = b;
+      char* to = c;
+      for (Index panels = tiles_.panels;; from += tiles_.b_panel_stride, to += kPanelBytes) {
+        tile(a, from, to, item, rows, panels);
+        if (kVectors == 1 || --panels == 0) break;
       }
       if ((rows -= kRows) == 0) return;
-      a += kRows * tiles_.a.row_stride;
-      c += kRows * tiles_.c.row_stride;
-      if constexpr (kVectors > 1) {
-        b = tiles_.b.origin(item);
-        c -= (std::exchange(panel, 0) - 1) * kPanelBytes;
-      }
     }
   }
 
-  TILEWRIGHT_INLINE void tile(const char* a, const char* b, char* c, Index item, Index row,
-                              Index panel) {
+  // `rows` and `panels` count those that are left, with this tile's.
+  TILEWRIGHT_INLINE void tile(const char* a, const char* b, char* c, Index item, Index rows,
+                              Index panels) {
     a_.start(a);
     Tile sums;
     sums.clear();
     Index depth = tiles_.depth;
     if (!kLarge && tiles_.order != Order::chain) [[unlikely]] {
       if (tiles_.order == Order::resumed) {
-        sums.start_from(tiles_.start.from(row, 0).origin(item) + panel * kPanelBytes,
+        sums.start_from(tiles_.start.from(tiles_.rows - rows, 0).origin(item) +
+                            (tiles_.panels - panels) * kPanelBytes,
                         tiles_.start.row_stride, words_);
       } else if constexpr (kParts > 1) {
         depth -= add_parts(b, (depth - 1) / kParts, sums);
@@ -85,6 +78,7 @@ class OuterKernel {
     if constexpr (kLarge) {
       fetch_c(c);
       // Each of the first panels fetches one row of the next tile's A.
+      const Index panel = tiles_.panels - panels;
       a_ahead_ = panel < kRows ? (kRows + panel) * tiles_.a.row_stride : 0;
     }
     add_steps<1>(b, depth, &sums);
@@ -130,16 +124,9 @@ class OuterKernel {
         tiles_.next_b->fetch_line();
       }
       TILEWRIGHT_UNROLL for (int chain = 0; chain < kChains; ++chain) {
-        const Index a_offset = chain * length * a_step;
         V row[kVectors];
         read_row(b + chain * length * b_step, row);
-        add_products(a_offset, row, sums[chain]);
-        if constexpr (Math::kPlanar) {
-          add_crossed_products(a_offset + kWordBytes, row, sums[chain]);
-        } else if constexpr (Math::kWords == 2) {
-          TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) row[v] = swap_pairs(row[v]) ^ turn_;
-          add_products(a_offset + kWordBytes, row, sums[chain]);
-        }
+        add_outer_product(a_, chain * length * a_step, row, turn_, sums[chain]);
       }
       a_.advance(a_step);
       pin(b += b_step);
@@ -168,29 +155,10 @@ class OuterKernel {
     }
   }
 
-  TILEWRIGHT_INLINE void add_products(Index offset, const V* row, Tile& sums) const {
-    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
-      const V factor = broadcast<Word>(a_[i] + offset);
-      TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
-        V& sum = sums.at[i * kVectors + v];
-        sum = Math::add_product(factor, row[v], sum);
-      }
-    }
-  }
-
-  TILEWRIGHT_INLINE void add_crossed_products(Index offset, const V* row, Tile& sums) const {
-    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
-      const V factor = broadcast<Word>(a_[i] + offset);
-      TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
-        V& sum = sums.at[i * kVectors + v];
-        sum = v % 2 == Math::kNegatedPlane ? accumulate_negated(factor, row[v ^ 1], sum)
-                                           : accumulate(factor, row[v ^ 1], sum);
-      }
-    }
-  }
-
   const Tiles& tiles_;
   RowCursor<kRows> a_;
+  Index a_tile_stride_;
+  Index c_tile_stride_;
   Index words_;
   Index a_ahead_ = 0;
   First first_;

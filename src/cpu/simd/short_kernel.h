@@ -15,12 +15,12 @@ template <typename Math, int kDepth, int kVectors>
 class ShortKernel {
  public:
   static void run(const Tiles& tiles) {
-    Scaling scaling = tiles.scaling;
+    const Scaling scaling = tiles.scaling;
     // Each branch compiles to a loop of its own, which no longer tests these flags.
-    if (kVectors == 1 || scaling.by_alpha || scaling.beta.is_complex())
-      return multiply(tiles, scaling);
-    scaling.beta.crossed = 0;
-    if (scaling.by_beta) return multiply(tiles, scaling);
+    if (kVectors > 1 && !scaling.by_alpha) {
+      if (!scaling.by_beta) return multiply(tiles, scaling);
+      if (scaling.beta_is_one) return multiply(tiles, scaling);
+    }
     multiply(tiles, scaling);
   }
 

@@ -23,23 +23,27 @@ struct Columns {
   // Row i is at rows[i] + offset; either may be the pointer.
   template <typename Reader, typename Row, typename Offset>
   TILEWRIGHT_INLINE void load_rows(Reader read, const Row* rows, Offset offset) {
-    TILEWRIGHT_UNROLL for (int i = 0; i < kCount; ++i) {
-      lines[i] = as<T>(join(Tag<float>(), read, rows + i, offset));
-    }
-    transpose_blocks();
+    TILEWRIGHT_UNROLL for (int i = 0; i < kCount; ++i) lines[i] = load_line(read, rows + i, offset);
+    transpose_blocks(lines);
   }
 
-  // Stores the first `words` of each row's block.
-  TILEWRIGHT_INLINE void store_rows(char* const* rows, Index offset, Index words) {
-    transpose_blocks();
+  // Before or after transpose_blocks, line i has the block of every kCount-th row from i.
+  template <typename Reader, typename Row, typename Offset>
+  TILEWRIGHT_INLINE static Vec<T> load_line(Reader read, const Row* rows, Offset offset) {
+    return as<T>(join(Tag<float>(), read, rows, offset));
+  }
+
+  // Stores the first `words` of each row's block, from lines that are like load_line's.
+  template <typename Rows>
+  TILEWRIGHT_INLINE static void store_lines(const Vec<T>* lines, Rows rows, Index offset,
+                                            Index words) {
     hn::Vec<hn::FixedTag<float, 4>> blocks[kRows];
     TILEWRIGHT_UNROLL for (int i = 0; i < kCount; ++i) part(as<float>(lines[i]), blocks + i);
-    store_first<kRows>(blocks, ListedRows{rows}, offset, words);
+    store_first<kRows, kWords>(blocks, rows, offset, words);
   }
 
- private:
   // Each perfect shuffle rotates the bits of (line, lane) by one.
-  TILEWRIGHT_INLINE void transpose_blocks() {
+  TILEWRIGHT_INLINE static void transpose_blocks(Vec<T>* lines) {
     TILEWRIGHT_UNROLL for (int done = 1; done < kCount; done *= 2) {
       Vec<T> next[kCount];
       TILEWRIGHT_UNROLL for (int i = 0; i < kCount / 2; ++i) {
@@ -49,11 +53,17 @@ struct Columns {
     }
   }
 
-  // A block from every kCount-th row.
+ private:
   template <typename D, typename Reader, typename Row, typename Offset>
   TILEWRIGHT_INLINE static hn::Vec<D> join(D d, Reader read, const Row* rows, Offset offset) {
     if constexpr (hn::MaxLanes(D()) == 4) {
       return read(d, rows[0] + offset);
+    } else if constexpr (hn::MaxLanes(D()) == 8 && std::is_same_v<Reader, Whole>) {
+      // An insertion would take a multiplier's turn, as a blend need not.
+      const auto block = [&](Row row) TILEWRIGHT_LAMBDA {
+        return hn::LoadDup128(d, reinterpret_cast<const float*>(row + offset));
+      };
+      return hn::ConcatUpperLower(d, block(rows[kCount]), block(rows[0]));
     } else {
       const hn::Half<D> half;
       return hn::Combine(d, join(half, read, rows + hn::MaxLanes(half) / kWords, offset),
@@ -99,38 +109,54 @@ TILEWRIGHT_INLINE void rows_to_columns(const Row* rows, Offset offset, Index col
   move(last, last_target);
 }
 
-// The reverse, for consecutive vectors of words. It may read three vectors too many.
-TILEWRIGHT_INLINE void columns_to_rows(const char* from, Index cols, char* const* rows,
-                                       Index offset) {
-  const auto move = [&](const char* source, Index to, Index words) TILEWRIGHT_LAMBDA {
-    Columns<float> columns;
-    TILEWRIGHT_UNROLL for (int j = 0; j < 4; ++j) columns.lines[j] =
-        held(load(Tag<float>(), source + j * kVectorBytes));
-    pin(to);
-    columns.store_rows(rows, to, words);
-  };
-  if (cols < 4) return move(from, offset, cols);
-  const Index last = offset + (cols - 4) * kWordBytes;
-  const char* const last_source = from + (cols - 4) * kVectorBytes;
-  for (; offset < last; offset += kBlockBytes, from += 4 * kVectorBytes) move(from, offset, 4);
-  move(last_source, last, 4);
-}
-
-// A Mover. Rows past the last repeat it, to fill the vectors that are written.
+// A Mover. The last rows overlap their neighbours. If all are too few for a vector, the first is
+// repeated to fill it.
 template <typename T>
-void transpose(const View& from, const View& to, const Extent& extent) {
+void transpose_tall(const View& from, const View& to, const Extent& extent) {
   constexpr int kRows = Columns<T>::kRows;
   const auto [items, rows, cols] = extent;
+  const Index from_stride = from.row_stride;
   const Index to_stride = to.row_stride;
-  for (Index row = 0; row < rows; row += kRows) {
-    Index offsets[kRows] = {};
-    TILEWRIGHT_UNROLL for (int i = 1; i < kRows; ++i) {
-      offsets[i] = row + i < rows ? i * from.row_stride : offsets[i - 1];
+  const Index last = std::max<Index>(rows - kRows, 0);
+  Index offsets[kRows] = {};
+  TILEWRIGHT_UNROLL for (int i = 1; i < kRows; ++i) offsets[i] = i < rows ? i * from_stride : 0;
+  for (Index item = 0; item < items; ++item) {
+    const char* source = from.origin(item);
+    char* target = to.origin(item);
+    for (Index row = 0;; row = std::min(row + kRows, last)) {
+      rows_to_columns<T>(offsets, source + row * from_stride, cols, target + row * sizeof(T),
+                         to_stride);
+      if (row == last) break;
     }
-    const View source = from.from(row, 0);
-    const Index target = to.offset + row * Index{sizeof(T)};
+  }
+}
+
+// A Mover for few rows, which become too short for a vector. The last columns overlap their
+// neighbours.
+template <typename T>
+void transpose_wide(const View& from, const View& to, const Extent& extent) {
+  using Block = Columns<T>;
+  const auto [items, rows, cols] = extent;
+  const Index to_stride = to.row_stride;
+  const Index last = cols - Block::kRows;
+  for (Index row = 0; row < rows; row += Block::kCount) {
+    const Index count = std::min<Index>(rows - row, Block::kCount);
+    Index offsets[Block::kCount];
+    TILEWRIGHT_UNROLL for (int i = 0; i < Block::kCount; ++i) offsets[i] =
+        i < count ? i * from.row_stride : 0;
     for (Index item = 0; item < items; ++item) {
-      rows_to_columns<T>(offsets, source.origin(item), cols, to.items[item] + target, to_stride);
+      const char* source = from.from(row, 0).origin(item);
+      char* target = to.from(0, row).origin(item);
+      for (Index col = 0;; col = std::min(col + Block::kRows, last)) {
+        Block block;
+        TILEWRIGHT_UNROLL for (int i = 0; i < Block::kCount; ++i) {
+          block.lines[i] = load(Tag<T>(), source + offsets[i] + col * sizeof(T));
+        }
+        Block::transpose_blocks(block.lines);
+        Block::store_lines(block.lines, StridedRows{target + col * to_stride, to_stride}, 0,
+                           count * Block::kWords);
+        if (col == last) break;
+      }
     }
   }
 }

@@ -18,8 +18,6 @@ constexpr double kScalarLineCycles = 27;
 // The passes over a chunk that make a gather's tables.
 constexpr double kTablePasses = 14;
 
-double real(std::int64_t count) { return static_cast<double>(count); }
-
 class MergeCost {
  public:
   explicit MergeCost(const Chunking& chunking) : chunking_(chunking) {}

@@ -4,10 +4,10 @@
 #include <numeric>
 #include <tuple>
 
+#include "core/arithmetic.h"
 #include "plan/buffers.h"
 #include "plan/model/block_cost.h"
 #include "plan/model/launch_time.h"
-#include "plan/real.h"
 #include "plan/traffic.h"
 
 namespace tilewright {

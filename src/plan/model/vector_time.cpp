@@ -1,9 +1,9 @@
 // A vector pass: each core takes patches through loads, arithmetic and a store, which overlap as
 // far as the buffers' copies let them.
+#include "core/arithmetic.h"
 #include "plan/buffers.h"
 #include "plan/model/copies.h"
 #include "plan/model/launch_time.h"
-#include "plan/real.h"
 #include "plan/traffic.h"
 #include "tile/generation.h"
 

@@ -4,8 +4,8 @@
 #include <bit>
 #include <cmath>
 
+#include "core/arithmetic.h"
 #include "plan/buffers.h"
-#include "plan/real.h"
 #include "plan/traffic.h"
 
 namespace tilewright::search {

@@ -1,0 +1,37 @@
+// One step along k: a row of B times one broadcast element from each of kRows rows of A, added to
+// a tile of sums. Kernels differ in how they come by the row, and agree to the bit because of this.
+#pragma once
+
+#include "cpu/simd/arithmetic.h"
+#include "cpu/simd/row_cursor.h"
+
+HWY_BEFORE_NAMESPACE();
+namespace tilewright::cpu::TILEWRIGHT_TARGET {
+
+// The elements of A are `offset` past the cursor. A complex row is used up, and `turn` is its
+// quarter_turn.
+template <typename Math, int kRows, int kVectors, typename V>
+TILEWRIGHT_INLINE void add_outer_product(const RowCursor<kRows>& a, Index offset, V* row, V turn,
+                                         Sums<Math, kRows, kVectors>& sums) {
+  TILEWRIGHT_UNROLL for (int word = 0; word < Math::kWords; ++word) {
+    if (word == 1 && !Math::kPlanar) {
+      TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) row[v] = swap_pairs(row[v]) ^ turn;
+    }
+    TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
+      const V factor = broadcast<typename Math::Word>(a[i] + offset + word * kWordBytes);
+      TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
+        V& sum = sums.at[i * kVectors + v];
+        if constexpr (Math::kPlanar) {
+          sum = word == 1 && v % 2 == Math::kNegatedPlane
+                    ? accumulate_negated(factor, row[v ^ word], sum)
+                    : accumulate(factor, row[v ^ word], sum);
+        } else {
+          sum = Math::add_product(factor, row[v], sum);
+        }
+      }
+    }
+  }
+}
+
+}  // namespace tilewright::cpu::TILEWRIGHT_TARGET
+HWY_AFTER_NAMESPACE();
