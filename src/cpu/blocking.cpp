@@ -4,6 +4,7 @@
 
 #include "core/arithmetic.h"
 #include "cpu/interleaving.h"
+#include "cpu/lookahead.h"
 #include "cpu/memory.h"
 #include "cpu/tuning.h"
 
@@ -83,10 +84,9 @@ class Planner {
       plan_.group = std::clamp<Index>(processor_.l1_bytes / (cached ? 2 : 16) / kWordBytes / words,
                                       1, std::min(items_, kMaxGroup));
     }
-    plan_.looks_ahead =
-        tiling_.panels != nullptr && plan_.group == 1 && item_bytes > kCachedBytes / items_;
+    choose_ahead(item_bytes, whole_items);
     if (whole_items && p_.k == route_.segment && p_.k == plan_.depth && !plan_.buffered &&
-        !tiling_.pack_a && tiling_.slice == 0 && !plan_.looks_ahead &&
+        !tiling_.pack_a && tiling_.slice == 0 && plan_.ahead != Ahead::block_of_b &&
         item_bytes <= processor_.l1_bytes * 2) {
       plan_.nest = Nest::direct;
       plan_.strip = p_.m;
@@ -131,6 +131,23 @@ class Planner {
       const Index segments =
           std::max<Index>(room / (std::max(plan_.cols, tiling_.panel_cols) * least * bytes), 1);
       plan_.depth = std::min(segments * least, route_.part);
+    }
+  }
+
+  // What is in L3 comes quickly enough by itself, and fetching it costs more than it saves.
+  void choose_ahead(Index item_bytes, bool whole_items) {
+    const bool kernels_fetch = p_.k > 0 && !route_.dot && !tiling_.holds_b && !tiling_.streams_row;
+    if (!kernels_fetch || item_bytes <= kCachedBytes / 2 / items_) return;
+    const Index room = processor_.l2_bytes * 7 / 8;
+    const Index segment_bytes = (p_.m + plan_.cols) * route_.segment * method_.b.element_bytes;
+    if (whole_items && route_.parts == 1 && item_bytes <= room) {
+      if (item_bytes < kLeastFetchedBytes) return;
+      plan_.ahead = Ahead::items;
+      plan_.group = std::min(plan_.group, Lookahead::kMostItems);
+    } else if (p_.m <= plan_.strip && route_.segment < p_.k && 2 * segment_bytes <= room) {
+      plan_.ahead = Ahead::segment;
+    } else if (tiling_.panels != nullptr && item_bytes > kCachedBytes / items_) {
+      plan_.ahead = Ahead::block_of_b;
     }
   }
 
@@ -233,7 +250,8 @@ Blocking choose_blocking(const Product& product, const Route& route, const Proce
   planner.lay_out_scratch();
   plan.sweep = sweep_of(plan, product, route, std::min(plan.strip, plan.rows), plan.cols);
   // Nothing is read again by a later pass, so nothing need stay in L1.
-  if (plan.nest == Nest::direct && !plan.tiling.pack_b && plan.sweep.passes() == 1) {
+  if (plan.nest == Nest::direct && !plan.tiling.pack_b && plan.sweep.passes() == 1 &&
+      plan.ahead == Ahead::nothing) {
     plan.group = kMaxGroup;
   }
   return plan;

@@ -23,6 +23,9 @@ enum class Nest : std::uint8_t {
   interleaved,  // Each lane of a vector works on a different item.
 };
 
+// What the kernels fetch while they work.
+enum class Ahead : std::uint8_t { nothing, block_of_b, segment, items };
+
 struct Blocking {
   Nest nest = Nest::blocked;
   Tiling tiling;
@@ -35,9 +38,9 @@ struct Blocking {
   Index strip = 0;         // Rows of A that are packed at once.
   Index panel_stride = 0;  // If not 0, packed B is a series of panels as wide as the main tile.
 
-  bool buffered = false;     // Sums are gathered in scratch memory, as C cannot hold them.
-  bool keeps_sums = false;   // That buffer holds the whole block, not only a strip.
-  bool looks_ahead = false;  // The next block of B is fetched by the kernels.
+  bool buffered = false;    // Sums are gathered in scratch memory, as C cannot hold them.
+  bool keeps_sums = false;  // That buffer holds the whole block, not only a strip.
+  Ahead ahead = Ahead::nothing;
 
   Region a;
   Region b;

@@ -23,6 +23,8 @@ inline constexpr int kMaxTileRows = 12;
 inline constexpr int kMaxTileWidth = 6;
 // A row of A is streamed this many words at a time.
 inline constexpr int kStreamedWords = 8;
+// Kernels turn to their Lookahead after this many words of a row of A.
+inline constexpr int kFetchWords = 16;
 // Interleaved items are taken together until they fill this much.
 inline constexpr Index kInterleavedBytes = 8 << 10;
 
@@ -56,10 +58,13 @@ struct Runs {
   bool by_rows;
 };
 
+inline bool runs_by_rows(const View& view, Index rows, Index cols, Index element_bytes) {
+  return view.col_stride == element_bytes &&
+         (cols > 1 || view.row_stride != element_bytes || rows == 1);
+}
+
 inline Runs runs_of(const View& view, Index rows, Index cols, int words) {
-  const Index element = words * kWordBytes;
-  const bool by_rows =
-      view.col_stride == element && (cols > 1 || view.row_stride != element || rows == 1);
+  const bool by_rows = runs_by_rows(view, rows, cols, words * kWordBytes);
   const Runs lines = by_rows ? Runs{rows, cols * words, view.row_stride, true}
                              : Runs{cols, rows * words, view.col_stride, false};
   return lines.stride == lines.words * kWordBytes ? Runs{1, rows * cols * words, 0, by_rows}
@@ -113,7 +118,7 @@ struct Tiles {
   Index depth;    // Steps along k, or elements for a dot kernel.
   Index words;    // In a row of the tile, which need not fill its last vector.
   Index b_ahead;  // Bytes from what is being read of B to what is worth fetching.
-  Lookahead* next_b;
+  Lookahead* lookahead;
   bool conjugate;  // Take the conjugate of A.
   Order order;
   bool sealed;  // The rows of A end with this call, so any seals follow.

@@ -57,6 +57,7 @@ void Sweep::add(const TileCost& cost, const Family& family, const Band& band) {
     if (more > tiles && cycles_of(more) < cycles) cycles = cycles_of(tiles = more);
   }
   cycles_ += cycles;
+  tiles_ += tiles * band.panels;
 
   const Index height = rows_ / tiles;
   const Index taller_rows = rows_ % tiles * (height + 1);

@@ -22,6 +22,7 @@ class Sweep {
 
   bool covers(Index rows, Index cols) const { return rows == rows_ && cols == cols_; }
   int passes() const { return count_; }
+  Index tiles() const { return tiles_; }
   // A rough cost, which is good for comparing tilings of outer products.
   double cycles() const { return cycles_; }
 
@@ -74,6 +75,7 @@ class Sweep {
   Index b_panel_stride_;
   std::array<Pass, 6> passes_;
   int count_ = 0;
+  Index tiles_ = 0;
   double cycles_ = -kPassCycles;
 };
 

@@ -57,6 +57,8 @@ inline constexpr Index kLeastBlockRows = 8;
 inline constexpr Index kBufferedRows = 768;
 // Operands beyond this size are taken to come from main memory.
 inline constexpr Index kCachedBytes = 16 << 20;
+// The processor's own prefetching follows smaller items better.
+inline constexpr Index kLeastFetchedBytes = 4 << 10;
 inline constexpr Index kLookaheadRows = 192;
 // A thread that falls behind is helped by whole tasks; shorter ones only move between caches.
 inline constexpr double kTaskCycles = 50'000;

@@ -15,7 +15,7 @@ Worker::Worker(const Job& job, char* scratch)
       scratch_(scratch),
       workspace_(job, scratch) {
   tiles_.start = {};
-  tiles_.next_b = &next_b_;
+  tiles_.lookahead = &lookahead_;
   tiles_.conjugate = job.scalings.conjugate_a;
   tiles_.verify = job.route.verify;
 }
@@ -53,6 +53,7 @@ void Worker::multiply_units(Index first, Index end) {
       scale_block(block);
     } else {
       const View sums = plan_.buffered ? workspace_.view(plan_.sums) : block.c;
+      if (plan_.ahead == Ahead::items && !last) fetch_items(next);
       multiply_block(block, last ? nullptr : &next, sums, 0, product_.k);
     }
   }
@@ -80,6 +81,11 @@ void Worker::multiply_whole_items(Index first, Index end) {
     for (Index left = items; left > 0; left -= tiles_.items) {
       tiles_.items = std::min(plan_.group, left);
       if (tiling_.pack_b) workspace_.pack_b(b, {tiles_.items, p.k, p.n});
+      if (plan_.ahead == Ahead::items) {
+        Block next{{std::min(plan_.group, left - tiles_.items), p.m, p.n}, tiles_.a, b, tiles_.c};
+        for (View* view : {&next.a, &next.b, &next.c}) view->items += tiles_.items;
+        fetch_items(next);
+      }
       plan_.sweep.run(tiles_);
       for (View* view : {&tiles_.a, &b, &tiles_.c}) view->items += tiles_.items;
     }
@@ -95,14 +101,18 @@ void Worker::multiply_block(const Block& block, const Block* next, const View& s
   for (Index top = begin; top < end; top += plan_.depth) {
     const Index bottom = std::min(top + plan_.depth, end);
     const View b = workspace_.stage_b(block.b.from(top, 0), {items, bottom - top, cols});
-    const Block* upcoming = !plan_.looks_ahead ? nullptr : bottom < end ? &block : next;
+    const Block* upcoming = plan_.ahead != Ahead::block_of_b ? nullptr
+                            : bottom < end                   ? &block
+                                                             : next;
 
     for (Index row = 0; row < rows; row += plan_.strip) {
       // Any sooner, and the present block would push it out of the cache again.
       if (upcoming != nullptr && rows - row <= kLookaheadRows) {
         const Index from = bottom < end ? bottom : 0;
-        next_b_.aim(upcoming->b.from(from, 0), std::min(plan_.depth, end - from),
-                    upcoming->extent.cols, packing.element_bytes);
+        const Extent extent{1, std::min(plan_.depth, end - from), upcoming->extent.cols};
+        lookahead_.clear();
+        lookahead_.add(upcoming->b.from(from, 0), extent, packing.element_bytes);
+        lookahead_.start(fetch_calls(rows - row, bottom - top));
         upcoming = nullptr;
       }
       const Extent strip{items, std::min(plan_.strip, rows - row), cols};
@@ -113,6 +123,7 @@ void Worker::multiply_block(const Block& block, const Block* next, const View& s
       const Sweep& sweep = sweep_for(strip.rows, cols);
       for (Index p = top; p < bottom; p += route.segment) {
         const Index depth = std::min(route.segment, bottom - p);
+        if (plan_.ahead == Ahead::segment && p + depth < end) fetch_segment(block, p + depth, end);
         tiles_.a = workspace_.stage_a(block.a.from(row, p), {items, strip.rows, depth});
         tiles_.b = b.from(tiling_.pack_b ? packing.steps(p - top) : p - top, 0);
         tiles_.scaling = p == 0 ? job_.scalings.first : job_.scalings.later;
@@ -124,6 +135,31 @@ void Worker::multiply_block(const Block& block, const Block* next, const View& s
       }
     }
   }
+}
+
+// Roughly those that the kernels make on so much of a block.
+Index Worker::fetch_calls(Index rows, Index depth) const {
+  const Index words = tiling_.method->a.steps(depth) * product_.words();
+  return plan_.sweep.tiles() * rows / std::min(plan_.strip, plan_.rows) *
+         (tiling_.turns_b ? 1 : ceil_div(words, kFetchWords));
+}
+
+void Worker::fetch_items(const Block& next) {
+  const Product& p = product_;
+  const Index items = next.extent.items;
+  lookahead_.clear();
+  if (!p.shares_b()) lookahead_.add(next.b, {items, p.k, p.n}, size_of(p.b.type));
+  lookahead_.add(next.a, {items, p.m, p.k}, size_of(p.a.type));
+  lookahead_.add(next.c, next.extent, size_of(p.c.type));
+  lookahead_.start(items * fetch_calls(p.m, p.k));
+}
+
+void Worker::fetch_segment(const Block& block, Index begin, Index end) {
+  const Index depth = std::min(job_.route.segment, end - begin);
+  lookahead_.clear();
+  lookahead_.add(block.b.from(begin, 0), {1, depth, block.extent.cols}, size_of(product_.b.type));
+  lookahead_.add(block.a.from(0, begin), {1, block.extent.rows, depth}, size_of(product_.a.type));
+  lookahead_.start(fetch_calls(block.extent.rows, job_.route.segment));
 }
 
 const Sweep& Worker::sweep_for(Index rows, Index cols) {

@@ -37,6 +37,9 @@ class Worker {
   void multiply_whole_items(Index first, Index end);
   void multiply_block(const Block& block, const Block* next, const View& sums, Index begin,
                       Index end);
+  Index fetch_calls(Index rows, Index depth) const;
+  void fetch_items(const Block& next);
+  void fetch_segment(const Block& block, Index begin, Index end);
   const Sweep& sweep_for(Index rows, Index cols);
   void multiply_segment(const Sweep& sweep, const View& sums, Index cols, Index depth);
   void multiply_slices(const Sweep& sweep, Index cols, Index depth);
@@ -50,7 +53,7 @@ class Worker {
   Workspace workspace_;
   Tiles tiles_;
   Sweep edge_;  // The last that was needed for less than a whole strip.
-  Lookahead next_b_;
+  Lookahead lookahead_;
   // Those of the last two blocks located.
   std::array<std::array<Addresses, 4>, 2> addresses_;
   int latest_ = 0;

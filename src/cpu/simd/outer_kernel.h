@@ -31,7 +31,7 @@ class OuterKernel {
   using Tile = Sums<Math, kRows, kVectors>;
 
   static constexpr Index kPanelBytes = kVectors * kVectorBytes;
-  static constexpr Index kStepsPerLine = kCacheLine / (Math::kWords * kWordBytes);
+  static constexpr Index kFetchSteps = kFetchWords / Math::kWords;
   static constexpr int kParts =
       std::is_same_v<Word, float> && !kLarge ? split_parts(kRows, kVectors) : 1;
 
@@ -81,6 +81,15 @@ class OuterKernel {
       const Index panel = tiles_.panels - panels;
       a_ahead_ = panel < kRows ? (kRows + panel) * tiles_.a.row_stride : 0;
     }
+    if constexpr (!kLarge && std::is_same_v<Format, Native>) {
+      // A loop of its own, as any test in the usual one would cost a tenth of its speed.
+      while (tiles_.lookahead->active()) [[unlikely]] {
+          tiles_.lookahead->fetch();
+          if (depth <= kFetchSteps) break;
+          add_steps<1>(b, kFetchSteps, &sums);
+          depth -= kFetchSteps;
+        }
+    }
     add_steps<1>(b, depth, &sums);
     if constexpr (Math::kPlanar) {
       TILEWRIGHT_UNROLL for (int i = 0; i < Tile::kCount; i += 2) zip(sums.at[i], sums.at[i + 1]);
@@ -119,9 +128,9 @@ class OuterKernel {
     Index left = length;
     do {
       // A line or two now and then hides behind the arithmetic, as a burst would not.
-      if (kLarge && left % kStepsPerLine == 0) [[unlikely]] {
+      if (kLarge && left % kFetchSteps == 0) [[unlikely]] {
         prefetch(a_[0], a_ahead_);
-        tiles_.next_b->fetch_line();
+        if (tiles_.lookahead->active()) tiles_.lookahead->fetch();
       }
       TILEWRIGHT_UNROLL for (int chain = 0; chain < kChains; ++chain) {
         V row[kVectors];

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 
+#include "cpu/lookahead.h"
 #include "cpu/simd/outer_product.h"
 #include "cpu/simd/transpose.h"
 
@@ -55,6 +56,8 @@ class TurningKernel {
   }
 
   TILEWRIGHT_INLINE void tile(const char* a, const char* b, char* c) {
+    if (tiles_.lookahead->active()) [[unlikely]]
+      tiles_.lookahead->fetch();
     a_.start(a);
     TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) b_[v] = b + starts_[v];
     Tile sums;
