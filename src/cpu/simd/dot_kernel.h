@@ -19,26 +19,33 @@ namespace tilewright::cpu::TILEWRIGHT_TARGET {
 
 inline constexpr int kDotWords = 4;
 
-// One row of a tile, of kWords-word numbers. `tiles.words` of the result are set.
-template <int kWords>
+// One row of a tile, of kWords-word numbers.
+template <int kWords, int kCols>
 [[gnu::noinline]] Vec<float> precise_dots(const Tiles& tiles, const char* a, const char* b) {
+  const Tag<double> wide;
   const hn::Rebind<float, Tag<double>> narrow;
   constexpr int kStep = kLanes / 2;
-  const Index length = tiles.depth * kWords;
-  std::array<float, kLanes> result{};
-  for (int word = 0; word < tiles.words; ++word) {
-    const char* column = b + word / kWords * tiles.b.col_stride;
-    const bool imaginary = word % kWords == 1;
-    auto sum = hn::Zero(Tag<double>());
-    for (Index p = 0; p < length; p += kStep) {
-      const First read{std::min<Index>(kStep, length - p)};
-      const auto x = hn::PromoteTo(Tag<double>(), read(narrow, a + p * kWordBytes));
-      const auto y = read(narrow, column + p * kWordBytes);
-      sum = hn::MulAdd(x, hn::PromoteTo(Tag<double>(), imaginary ? swap_pairs(y) : y), sum);
+  Vec<double> sums[kCols][kWords];
+  TILEWRIGHT_UNROLL for (int i = 0; i < kCols * kWords; ++i) sums[i / kWords][i % kWords] =
+      hn::Zero(wide);
+  const auto step = [&](auto read, Index at) TILEWRIGHT_LAMBDA {
+    const auto x = hn::PromoteTo(wide, read(narrow, a + at));
+    TILEWRIGHT_UNROLL for (int j = 0; j < kCols; ++j) {
+      const auto y = hn::PromoteTo(wide, read(narrow, b + j * tiles.b.col_stride + at));
+      sums[j][0] = hn::MulAdd(x, y, sums[j][0]);
+      if constexpr (kWords == 2) sums[j][1] = hn::MulAdd(x, swap_pairs(y), sums[j][1]);
     }
+  };
+  Index left = tiles.depth * kWords;
+  Index at = 0;
+  for (; left >= kStep; left -= kStep, at += kStep * kWordBytes) step(Whole(), at);
+  if (left > 0) step(First{left}, at);
+
+  std::array<float, kLanes> result{};
+  TILEWRIGHT_UNROLL for (int word = 0; word < kCols * kWords; ++word) {
     std::array<double, kStep> lanes;
-    hn::StoreU(sum, Tag<double>(), lanes.data());
-    const double odd_sign = kWords == 2 && imaginary == tiles.conjugate ? -1 : 1;
+    hn::StoreU(sums[word / kWords][word % kWords], wide, lanes.data());
+    const double odd_sign = kWords == 2 && (word % 2 == 1) == tiles.conjugate ? -1 : 1;
     double total = 0;
     for (int lane = 0; lane < kStep; lane += 2) total += lanes[lane] + odd_sign * lanes[lane + 1];
     result[word] = static_cast<float>(total);
@@ -52,14 +59,9 @@ template <typename Math, typename Format, int kRows, int kCols>
 class DotKernel {
  public:
   static void run(const Tiles& tiles) {
+    const DotKernel kernel(tiles);
     for (Index item = 0; item < tiles.items; ++item) {
-      for (Index row = 0; row < tiles.rows; row += kRows) {
-        Index panel = 0;
-        if constexpr (kRows == 1 && kRowWords == kDotWords) {
-          for (; panel + 2 <= tiles.panels; panel += 2) tile<2>(tiles, item, row, panel);
-        }
-        for (; panel < tiles.panels; ++panel) tile<1>(tiles, item, row, panel);
-      }
+      kernel.multiply(tiles.a.origin(item), tiles.b.origin(item), tiles.c.origin(item));
     }
   }
 
@@ -67,6 +69,7 @@ class DotKernel {
   using Word = typename Math::Word;
   using V = Vec<Word>;
   static constexpr int kRowWords = kCols * Math::kWords;
+  static constexpr Index kPanelBytes = kRowWords * kWordBytes;
   static constexpr int kStep = kLanes * Format::kPerWord;
   // Only a single row may be split: a row's bits must not depend on the rows beside it.
   static constexpr int kParts = kRows == 1 ? std::clamp(8 / kRowWords, 1, 4) : 1;
@@ -81,37 +84,56 @@ class DotKernel {
     RowCursor<kCols * kPanels> b;
   };
 
-  template <int kPanels>
-  TILEWRIGHT_INLINE static void tile(const Tiles& tiles, Index item, Index row, Index panel) {
-    const char* a = tiles.a.from(row, 0).origin(item);
-    const char* b = tiles.b.origin(item) + panel * tiles.b_panel_stride;
-    Cursors<kPanels> at{RowCursor<kRows>(tiles.a.row_stride),
-                        RowCursor<kCols * kPanels>(tiles.b.col_stride)};
-    at.a.start(a);
-    at.b.start(b);
-    Partials<kPanels> partials;
-    multiply(tiles, at, partials);
-    Sums<Math, kRows * kPanels, 1> sums;
-    TILEWRIGHT_UNROLL for (int line = 0; line < kRows * kPanels; ++line) {
-      const char* a_row = a + line % kRows * tiles.a.row_stride;
-      V& sum = sums.at[line];
-      sum = total(tiles, partials.at + line * kRowWords, a_row,
-                  b + line / kRows * tiles.b_panel_stride);
-      if constexpr (Math::kSealed) {
-        sum = sum + broadcast<Word>(a_row + ceil_div(tiles.depth, Format::kPerWord) * kWordBytes);
-      }
+  TILEWRIGHT_INLINE explicit DotKernel(const Tiles& tiles)
+      : tiles_(tiles),
+        length_(tiles.depth * Math::kWords),
+        a_stride_(tiles.a.row_stride),
+        b_stride_(tiles.b.col_stride) {}
+
+  TILEWRIGHT_INLINE void multiply(const char* a, const char* b, char* c) const {
+    for (Index rows = tiles_.rows; rows > 0; rows -= kRows) {
+      const char* from = b;
+      char* to = c;
+      Index panels = tiles_.panels;
+      const auto take = [&](auto count) TILEWRIGHT_LAMBDA {
+        for (; panels >= count; panels -= count) {
+          tile<count>(a, from, to);
+          from += count * tiles_.b_panel_stride;
+          to += count * kPanelBytes;
+        }
+      };
+      if constexpr (kRows == 1 && kRowWords == kDotWords) take(std::integral_constant<int, 2>());
+      take(std::integral_constant<int, 1>());
+      a += kRows * a_stride_;
+      c += kRows * tiles_.c.row_stride;
     }
-    constexpr Index kPanelBytes = kRowWords * kWordBytes;
-    sums.finish(tiles.scaling, tiles.c.from(row, 0).origin(item) + panel * kPanelBytes,
-                kPanels > 1 ? kPanelBytes : tiles.c.row_stride, kRowWords);
   }
 
   template <int kPanels>
-  TILEWRIGHT_INLINE static void multiply(const Tiles& tiles, Cursors<kPanels>& at,
-                                         Partials<kPanels>& partials) {
-    Index left = tiles.depth * Math::kWords;
+  TILEWRIGHT_INLINE void tile(const char* a, const char* b, char* c) const {
+    Cursors<kPanels> at{RowCursor<kRows>(a_stride_), RowCursor<kCols * kPanels>(b_stride_)};
+    at.a.start(a);
+    at.b.start(b);
+    Partials<kPanels> partials;
+    add_steps(at, partials);
+    Sums<Math, kRows * kPanels, 1> sums;
+    TILEWRIGHT_UNROLL for (int line = 0; line < kRows * kPanels; ++line) {
+      const char* a_row = a + line % kRows * a_stride_;
+      V& sum = sums.at[line];
+      sum = total(tiles_, partials.at + line * kRowWords, a_row,
+                  b + line / kRows * tiles_.b_panel_stride);
+      if constexpr (Math::kSealed) {
+        sum = sum + broadcast<Word>(a_row + ceil_div(length_, Format::kPerWord) * kWordBytes);
+      }
+    }
+    sums.finish(tiles_.scaling, c, kPanels > 1 ? kPanelBytes : tiles_.c.row_stride, kRowWords);
+  }
+
+  template <int kPanels>
+  TILEWRIGHT_INLINE void add_steps(Cursors<kPanels>& at, Partials<kPanels>& partials) const {
+    Index left = length_;
     partials.clear();
-    if (kPanels == 1 && kParts > 1 && tiles.order == Order::split) [[unlikely]] {
+    if (kPanels == 1 && kParts > 1 && tiles_.order == Order::split) [[unlikely]] {
       Partials<kPanels> parts[kParts];
       TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part) parts[part].clear();
       for (; left >= kParts * kStep; left -= kParts * kStep) {
@@ -121,7 +143,9 @@ class DotKernel {
       TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part) partials.add(parts[part]);
     }
     for (; left >= kStep; left -= kStep) step(Whole(), Whole(), at, partials);
-    if (left > 0) step(First{ceil_div(left, Format::kPerWord)}, First{left}, at, partials);
+    if (const Index rest = length_ & (kStep - 1); rest != 0) {
+      step(First{ceil_div(rest, Format::kPerWord)}, First{rest}, at, partials);
+    }
   }
 
   template <typename Reader, int kPanels>
@@ -161,7 +185,7 @@ class DotKernel {
     const V sums = sum_of_blocks(even + odd);
     if constexpr (kVerifiable) {
       if (tiles.verify && cancelled(partials, sums)) [[unlikely]] {
-        return precise_dots<Math::kWords>(tiles, a, b);
+        return precise_dots<Math::kWords, kCols>(tiles, a, b);
       }
     }
     return sums;
@@ -184,6 +208,11 @@ class DotKernel {
     }
     return !hn::AllFalse(d, lost);
   }
+
+  const Tiles& tiles_;
+  Index length_;  // Of a row of A, in real values.
+  Index a_stride_;
+  Index b_stride_;
 };
 
 // A row of the tile is at most one 128-bit block, so that it can be totalled by in-lane shuffles.
