@@ -118,7 +118,11 @@ class Planner {
 
  private:
   void fit_b_to_l2() {
-    const Index room = processor_.l2_bytes * 5 / 8;
+    // Complex tiles on narrow vectors read B slowly enough for L3, and a wider B saves passes over
+    // A.
+    const bool spills = tiling_.panels != nullptr && p_.words() == 2 &&
+                        processor_.kernels.lanes < kMaxLanes && p_.m > kLookaheadRows;
+    const Index room = spills ? 3 * processor_.l2_bytes : processor_.l2_bytes * 5 / 8;
     const Index bytes = tiling_.pack_b ? method_.b.slot_bytes : method_.b.element_bytes;
     if (p_.n * route_.part * bytes <= room) return;
     // With all of k in one block, a shared B is packed once for a whole run of items, and a dot

@@ -1,4 +1,4 @@
-// All that is decided once for a call. Deciding takes as long as multiplying two 16 x 16 matrices,
+// All that is decided once for a call. Deciding takes as long as multiplying two 24 x 24 matrices,
 // and programs repeat their calls, so each thread remembers its last plan.
 #pragma once
 

@@ -44,27 +44,34 @@ void Sweep::add(const TileCost& cost, const Family& family, const Band& band) {
   if (band.panels == 0 || band.words == 0) return;
   const Index width = ceil_div(band.words, family.unit_words);
   const Index quick = family.quick_rows[width];
-  const auto cycles_of = [&](Index tiles) {
-    const Index height = rows_ / tiles;
-    const Index taller = rows_ % tiles;
-    return real(band.panels) * (real(tiles - taller) * cost(height, width, quick) +
-                                real(taller) * cost(height + 1, width, quick)) +
-           (taller > 0 ? 2 : 1) * kPassCycles;
+  struct Cut {
+    Index tiles;
+    Index height;
+    Index taller;  // Tiles with one row more.
+    double cycles;
   };
-  Index tiles = ceil_div(rows_, family.max_rows[width]);
-  double cycles = cycles_of(tiles);
-  for (const Index more : {rows_ / quick, ceil_div(rows_, quick)}) {
-    if (more > tiles && cycles_of(more) < cycles) cycles = cycles_of(tiles = more);
+  const auto cut_into = [&](Index tiles) {
+    // Small products feel the cost of a division.
+    const Index height = tiles == 1 ? rows_ : rows_ / tiles;
+    const Index taller = rows_ - tiles * height;
+    const auto pass = [&](Index count, Index rows) {
+      return count == 0 ? 0 : kPassCycles + real(count * band.panels) * cost(rows, width, quick);
+    };
+    return Cut{tiles, height, taller, pass(tiles - taller, height) + pass(taller, height + 1)};
+  };
+  Cut cut = cut_into(rows_ <= quick ? 1 : ceil_div(rows_, family.max_rows[width]));
+  if (cut.height + (cut.taller > 0 ? 1 : 0) > quick) {
+    for (const Index tiles : {rows_ / quick, ceil_div(rows_, quick)}) {
+      if (tiles <= cut.tiles) continue;
+      if (const Cut finer = cut_into(tiles); finer.cycles < cut.cycles) cut = finer;
+    }
   }
-  cycles_ += cycles;
-  tiles_ += tiles * band.panels;
+  cycles_ += cut.cycles;
+  tiles_ += cut.tiles * band.panels;
 
-  const Index height = rows_ / tiles;
-  const Index taller_rows = rows_ % tiles * (height + 1);
-  if (taller_rows > 0) {
-    passes_[count_++] = {family.kernel(height + 1, width), band, 0, taller_rows};
-  }
-  passes_[count_++] = {family.kernel(height, width), band, taller_rows, rows_ - taller_rows};
+  const Index top = cut.taller * (cut.height + 1);
+  if (top > 0) passes_[count_++] = {family.kernel(cut.height + 1, width), band, 0, top};
+  passes_[count_++] = {family.kernel(cut.height, width), band, top, rows_ - top};
 }
 
 }  // namespace tilewright::cpu
