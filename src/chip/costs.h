@@ -19,6 +19,9 @@ inline constexpr std::int64_t kFractalRows = 16;
 inline constexpr std::int64_t kFractalRowBytes = 32;
 inline constexpr std::int64_t kAccumulatorBytes = 4;
 
+// L2 is filled and written back in these.
+inline constexpr std::int64_t kSectorBytes = 128;
+
 // Elements in one row of a fractal, which is also the cube's step along K.
 constexpr std::int64_t fractal_width(DType type) { return kFractalRowBytes / size_of(type); }
 

@@ -63,9 +63,7 @@ class Device {
   virtual void matmul(const Problem& problem, const Operands& operands, Stream stream) = 0;
 
   // Computes what the job describes, for a tensor that is not empty.
-  virtual void arg_max_grad(const ArgMaxGradJob& /*job*/, Stream /*stream*/) {
-    throw Error(ErrorCode::not_supported, "this device has no ArgMaxGrad kernel");
-  }
+  virtual void arg_max_grad(const ArgMaxGradJob& job, Stream stream) = 0;
 };
 
 }  // namespace tilewright

@@ -6,6 +6,7 @@
 #include "plan/classic/router.h"
 #include "plan/names.h"
 #include "plan/search/search.h"
+#include "plan/search/tuning.h"
 
 namespace tilewright {
 namespace {
@@ -40,11 +41,13 @@ Candidate judge(Strategy strategy, const Report& chosen, const PlanOptions& opti
   if (!report.violations.empty() || !report.estimate || !chosen.estimate) {
     return {strategy, Verdict::did_not_fit, to_string(report.violations), std::move(report)};
   }
-  const double slower = 100 * (report.estimate->time_us / chosen.estimate->time_us - 1);
+  const double ratio = report.estimate->time_us / chosen.estimate->time_us;
+  const double slower = 100 * (ratio - 1);
   std::string reason = options.strategy == chosen.plan.strategy
                            ? fmt::format("{} was asked for", name_of(chosen.plan.strategy))
-                       : slower < 0.5 ? "no clear gain over the plainer plan"
-                                      : fmt::format("{:.1f}% slower", slower);
+                       : search::kClearlyFaster * ratio <= 1
+                           ? "no clear gain over the plainer plan"
+                           : fmt::format("{:.1f}% slower", slower);
   return {strategy, Verdict::lost, std::move(reason), std::move(report)};
 }
 

@@ -12,13 +12,13 @@ namespace {
 
 class PlainL2 {
  public:
-  explicit PlainL2(std::int64_t bytes) : capacity_(bytes / L2::kSectorBytes) {}
+  explicit PlainL2(std::int64_t bytes) : capacity_(bytes / kSectorBytes) {}
 
   L2::Outcome access(const Transfer& transfer) {
     std::set<std::int64_t> sectors;
     for (std::int64_t i = 0; i < transfer.runs.count; ++i) {
       const auto [begin, end] = transfer.runs[i];
-      for (std::int64_t at = begin / L2::kSectorBytes; at * L2::kSectorBytes < end; ++at) {
+      for (std::int64_t at = begin / kSectorBytes; at * kSectorBytes < end; ++at) {
         sectors.insert(at);
       }
     }

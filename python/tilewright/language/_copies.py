@@ -31,6 +31,12 @@ def _scale(scale: float | Tile | None) -> float | native.Tile | None:
     return scale
 
 
+def _store_options(
+    atomic: AtomicType, phase: Phase | None, relu: ReluPreMode | None, scale: float | Tile | None
+) -> tuple[bool, Phase | None, bool, float | native.Tile | None]:
+    return atomic is AtomicType.AtomicAdd, phase, relu is not None, _scale(scale)
+
+
 def _load_scales(
     tile: Tile, tensor: Tensor, offsets: Sequence[int], order: Sequence[int] | None
 ) -> None:
@@ -88,9 +94,8 @@ def store(
     phase: Phase | None = None,
 ) -> None:
     """Writes the valid area of a tile in UB (pipe MTE3) or L0C (pipe FIX, which converts it)."""
-    adds = atomic is AtomicType.AtomicAdd
-    fixpipe = (phase, relu_pre_mode is not None, _scale(scale))
-    native.store(dst_tensor._native, src_tile._native, offsets, _axes(order), False, adds, *fixpipe)
+    how = _store_options(atomic, phase, relu_pre_mode, scale)
+    native.store(dst_tensor._native, src_tile._native, offsets, _axes(order), False, *how)
 
 
 def store_tile(
@@ -105,10 +110,8 @@ def store_tile(
     phase: Phase | None = None,
 ) -> None:
     """As `store`, with the offsets along the two axes counted in tiles."""
-    adds = atomic is AtomicType.AtomicAdd
-    fixpipe = (phase, relu_pre_mode is not None, _scale(scale))
-    axes = _axes(order)
-    native.store(dst_tensor._native, src_tile._native, tile_offsets, axes, True, adds, *fixpipe)
+    how = _store_options(atomic, phase, relu_pre_mode, scale)
+    native.store(dst_tensor._native, src_tile._native, tile_offsets, _axes(order), True, *how)
 
 
 def _as_written_by(src: Tile, dst: Tile) -> Tile:

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "chip/costs.h"
+#include "core/arithmetic.h"
 #include "plan/arg_max_grad/chunks.h"
 
 namespace tilewright {

@@ -10,8 +10,6 @@
 
 namespace tilewright {
 
-inline constexpr std::int64_t kSectorBytes = 128;  // Of L2.
-
 // The same `rows` x `cols` of `items` consecutive row-major matrices of `height` x `width`.
 struct Part {
   std::int64_t rows = 0, cols = 0;

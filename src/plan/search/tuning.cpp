@@ -170,9 +170,10 @@ class Tuner {
         map.count.n == 1 && (pass_.fold_batch || problem_.batch_a.count() == map.items),
         map.count.m == 1 && problem_.batch_b.count() == map.items};
     if (once.a || once.b) attempt([&] { pass_.bypass_l2 = once; });
+    if ((once.a && once.b) || !can_gain()) return;
     const Traffic traffic = traffic_of(problem_, chip_, pass_, map, {});
     const TensorBytes bytes(problem_);
-    if ((once.a && once.b) || traffic.a.all + traffic.b.all <= bytes.a + bytes.b) return;
+    if (traffic.a.all + traffic.b.all <= bytes.a + bytes.b) return;
     attempt([&] { pass_.output_in_l2 = false; });
     if (pass_.resident != Resident::neither) return;
     while (pass_.window > 0 && pass_.window < map.count.m &&

@@ -173,7 +173,7 @@ void Clock::serve(Track& track) {
   };
 
   const double bytes =
-      std::max(transfer.effective_bytes, static_cast<double>(outcome.touched * L2::kSectorBytes));
+      std::max(transfer.effective_bytes, static_cast<double>(outcome.touched * kSectorBytes));
   timing.l2_busy_us += microseconds(bytes / l2_bytes_per_cycle_);
   double served = queue(l2_free_, bytes / l2_bytes_per_cycle_);
   std::int64_t missed_bytes = 0;
@@ -182,7 +182,7 @@ void Clock::serve(Track& track) {
   if (outcome.missed + written_back > 0) {
     const double missed =
         static_cast<double>(outcome.missed) / static_cast<double>(outcome.touched);
-    const double traffic = missed * bytes + static_cast<double>(written_back * L2::kSectorBytes);
+    const double traffic = missed * bytes + static_cast<double>(written_back * kSectorBytes);
     timing.hbm_busy_us += microseconds(traffic / hbm_bytes_per_cycle_);
     l2_.arrival() = queue(hbm_free_, traffic / hbm_bytes_per_cycle_);
     missed_bytes = std::llround(missed * static_cast<double>(transfer.runs.bytes()));

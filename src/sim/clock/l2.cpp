@@ -6,7 +6,6 @@
 namespace tilewright::sim {
 namespace {
 
-constexpr std::int64_t kSector = L2::kSectorBytes;
 constexpr std::int64_t kEpochsInCapacity = 64;
 // Bounds on what is remembered, which keep memory from growing with a kernel's length.
 constexpr std::size_t kMaxEpochs = 1 << 16;
@@ -17,8 +16,8 @@ constexpr std::int64_t kMinWindowBytes = 2048;
 
 // Of no bytes, this is the sector that they cut in two, if any.
 Range sectors_of(Range bytes) {
-  constexpr int kShift = std::countr_zero(std::uint64_t{kSector});
-  return {bytes.begin >> kShift, (bytes.end + kSector - 1) >> kShift};
+  constexpr int kShift = std::countr_zero(std::uint64_t{kSectorBytes});
+  return {bytes.begin >> kShift, (bytes.end + kSectorBytes - 1) >> kShift};
 }
 
 // Calls visit(part) for the two seams of the runs and the whole sectors between them, or for the
@@ -26,16 +25,18 @@ Range sectors_of(Range bytes) {
 template <typename Visit>
 void for_each_lender(const Runs& runs, Visit visit) {
   const auto [start, length, count, stride] = runs;
-  const bool upright = stride % kSector == 0;
-  if (count == 1 || stride - length < kSector || (length < kSector && !upright)) return visit(runs);
+  const bool upright = stride % kSectorBytes == 0;
+  if (count == 1 || stride - length < kSectorBytes || (length < kSectorBytes && !upright))
+    return visit(runs);
   const auto seam_at = [upright](std::int64_t address) {
-    return upright && address % kSector != 0 ? round_down(address, kSector) + 1 : address;
+    return upright && address % kSectorBytes != 0 ? round_down(address, kSectorBytes) + 1 : address;
   };
   const std::int64_t left = seam_at(start), right = seam_at(start + length);
-  if (!upright || left % kSector != 0) visit(Runs{left, 0, count, stride});
-  if (length >= kSector)
-    visit(Runs{start + kSector - 1, length - 2 * (kSector - 1), count, stride});
-  if (right != left && (!upright || right % kSector != 0)) visit(Runs{right, 0, count, stride});
+  if (!upright || left % kSectorBytes != 0) visit(Runs{left, 0, count, stride});
+  if (length >= kSectorBytes)
+    visit(Runs{start + kSectorBytes - 1, length - 2 * (kSectorBytes - 1), count, stride});
+  if (right != left && (!upright || right % kSectorBytes != 0))
+    visit(Runs{right, 0, count, stride});
 }
 
 }  // namespace

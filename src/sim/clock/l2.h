@@ -12,14 +12,13 @@
 #include <deque>
 #include <unordered_map>
 
+#include "chip/costs.h"
 #include "sim/clock/timeline.h"
 
 namespace tilewright::sim {
 
 class L2 {
  public:
-  static constexpr std::int64_t kSectorBytes = 128;
-
   // In sectors.
   struct Outcome {
     std::int64_t touched = 0;
