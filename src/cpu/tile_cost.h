@@ -14,7 +14,7 @@ class TileCost {
   TileCost(const Tiling& tiling, int col_words)
       : steps_(real(tiling.steps)),
         // Short tiles overlap, while in long ones eight sums are enough only if nothing ever waits.
-        latency_(std::min(2.7 + steps_ / 43, 4.5)),
+        latency_(std::min(2.7 + steps_ / 50, 4.5)),
         reading_(tiling.turns_b ? 1 + 0.5 * tiling.family->unit_words / col_words
                  : tiling.far_b ? 3
                                 : 1) {}
@@ -25,7 +25,7 @@ class TileCost {
     const double sums = real(rows * width);
     const double instructions = sums + real(rows) + reading_ * real(width) + 1;
     const double step = std::max({latency_, sums / 2, instructions / 4});
-    return 12 + steps_ * step + sums * (rows > quick_rows ? 1.5 : 0.6);
+    return 12 + steps_ * step + sums * (rows > quick_rows ? 1.8 : 0.6);
   }
 
  private:

@@ -12,7 +12,7 @@ namespace tilewright::cpu::TILEWRIGHT_TARGET {
 template <typename Shapes, int kWidth = Shapes::kMinWidth>
 constexpr void add_kernels(Family& family) {
   family.max_rows[kWidth] = Shapes::max_rows(kWidth);
-  family.quick_rows[kWidth] = std::min(Shapes::max_rows(kWidth), (kRegisters / 2 - 1) / kWidth + 1);
+  family.quick_rows[kWidth] = std::min(Shapes::max_rows(kWidth), (kRegisters / 2 + 1) / kWidth);
   [&]<int... kRow>(std::integer_sequence<int, kRow...>) {
     family.kernels[kWidth - 1] = {Shapes::template kKernel<kRow + 1, kWidth>...};
   }
