@@ -6,6 +6,7 @@
 #include <variant>
 
 #include "io/display.h"
+#include "io/run_file.h"
 #include "plan/arg_max_grad/chunks.h"
 #include "tilewright/plan_fields.h"
 
@@ -165,17 +166,16 @@ void append_run(const Columns& columns, std::string& out, const ArgMaxGradCase& 
                 std::string_view device, const RunResult& result) {
   Cells cells = cells_of(c);
   cells.insert({{"device", device},
-                {"time_us", result.time_us},
-                {"gflops", 0.0},
                 {"wall_s", result.wall_s},
                 {"time_kind", std::string_view(result.simulation ? "simulated" : "measured")},
                 {"verified", std::string_view("not checked")}});
+  if (ran_to_the_end(result)) cells.insert({{"time_us", result.time_us}, {"gflops", 0.0}});
   if (result.time_us > 0) {
     const auto bytes = static_cast<double>(compulsory_bytes(c.problem.folded(), c.problem.dtype));
     cells["gb_per_s"] = bytes / result.time_us / 1e3;
   }
   if (const auto& verification = result.verification) {
-    cells["rel_error"] = verification->rel_error;
+    if (ran_to_the_end(result)) cells["rel_error"] = verification->rel_error;
     cells["ok"] = verification->fault.empty();
     cells["fault"] = verification->fault;
     cells["verified"] = verdict_on(verification->fault);

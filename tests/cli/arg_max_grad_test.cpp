@@ -81,6 +81,7 @@ TEST_F(Cli, AnEditedArgMaxGradPlanTakesEffect) {
   EXPECT_EQ(shell("tilewright run --device sim --plans plans.csv --format csv"), 1) << err();
   EXPECT_THAT(column("strategy"), ElementsAre("stream", "pad", "direct"));
   EXPECT_THAT(column("ok"), ElementsAre("true", "false", "false"));
+  EXPECT_THAT(column("time_us"), ElementsAre(Not(""), "", ""));
 }
 
 TEST_F(Cli, ABadArgMaxGradCaseNamesItsCell) {
