@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(Tilewright VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Plans, proves and runs tiled operators for Ascend NPUs")
 
@@ -21,7 +21,7 @@ find_package(Threads REQUIRED)
 
 add_library(tilewright SHARED)
 target_include_directories(tilewright PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
-target_compile_features(tilewright PUBLIC cxx_std_20)
+target_compile_features(tilewright PUBLIC cxx_std_23)
 target_link_options(tilewright PRIVATE LINKER:-Bsymbolic-functions)
 
 tilewright_add_folders(src)

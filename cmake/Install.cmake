@@ -37,7 +37,7 @@ function(install_pkgconfig name description libraries)
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${pkgconfig_folder})
 endfunction()
 
-install_pkgconfig(tilewright "Tilewright's C++20 interface" -ltilewright)
+install_pkgconfig(tilewright "Tilewright's C++23 interface" -ltilewright)
 install_pkgconfig(ops_blas "Tilewright's aclblas and ACL runtime calls" "-lops_blas -lascendcl")
 install_pkgconfig(ascendcl "Tilewright's ACL runtime calls" -lascendcl)
 list(JOIN planner_needs " " planner_flags)

@@ -2,7 +2,7 @@
 #
 #   cmake -S examples -B /tmp/examples -DCMAKE_PREFIX_PATH=PREFIX && cmake --build /tmp/examples
 
-cmake_minimum_required(VERSION 3.22)
+cmake_minimum_required(VERSION 4.4)
 project(TilewrightExamples LANGUAGES C CXX)
 
 if(PROJECT_IS_TOP_LEVEL)

@@ -1,6 +1,6 @@
 // A linear layer, y = x W^T + b, on a batch of two sequences that share the weights.
 //
-//   c++ -std=c++20 linear_layer.cpp $(pkg-config --cflags --libs tilewright)
+//   c++ -std=c++23 linear_layer.cpp $(pkg-config --cflags --libs tilewright)
 
 #include <tilewright/matmul.h>
 

@@ -93,7 +93,7 @@ void run(const char* published_path, const char* points_path) {
   Shapes shapes;
   for (Published& row : read_published(published_path)) {
     // Such times include the host's, or another kernel's.
-    if (row.implementation.find('@') != std::string::npos) continue;
+    if (row.implementation.contains('@')) continue;
     shapes[row.shape].push_back(std::move(row));
   }
   compare_best_plans(shapes, points_path);

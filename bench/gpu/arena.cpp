@@ -114,7 +114,7 @@ void Arena::run_cublas() {
 std::vector<double> Arena::reference(std::span<const float> a, std::span<const float> b) {
   const Shape& s = shape_;
   std::vector<double> values(a.begin(), a.end());
-  values.insert(values.end(), b.begin(), b.end());
+  values.append_range(b);
   std::vector<double> result(s.batch * s.c_reals());
   auto* const wide = allocate<double>((values.size() + result.size()) * sizeof(double));
   copy(wide, values.data(), values.size() * sizeof(double));

@@ -41,8 +41,7 @@ void sweep(unsigned seed, int count) {
   for (const Shape& shape : seeded_shapes(seed, count)) {
     arena.set_shape(shape);
     const cuda::Job job = job_of(shape, arena);
-    const double cublas_us = time_us(
-        arena, [&] { arena.run_cublas(); }, INFINITY);
+    const double cublas_us = time_us(arena, [&] { arena.run_cublas(); }, INFINITY);
     for (const cuda::Route& route : cuda::candidate_routes(job, gpu.traits())) {
       const cuda::Job oriented = route.transposed ? cuda::transposed(job) : job;
       const cuda::Work work = cuda::work_of(oriented, route, gpu.traits());

@@ -54,7 +54,7 @@ std::vector<Shape> seeded_shapes(unsigned seed, int count) {
   };
 
   std::vector<Shape> shapes(count);
-  for (int i = 0; Shape & shape : shapes) {
+  for (int i = 0; Shape& shape : shapes) {
     const Family& family = kFamilies[i++ % kFamilies.size()];
     const bool round = random() % 3 == 0;
     shape = {.complex = random() % 3 != 0,

@@ -69,9 +69,8 @@ constexpr DType dtype_at(const std::int8_t* /*element*/) { return DType::int8; }
 constexpr DType dtype_at(const std::int32_t* /*element*/) { return DType::int32; }
 
 template <typename Pointer, typename Void>
-concept TypedPointer = std::convertible_to<Pointer, Void*> && requires(Pointer pointer) {
-  dtype_at(pointer);
-};
+concept TypedPointer =
+    std::convertible_to<Pointer, Void*> && requires(Pointer pointer) { dtype_at(pointer); };
 
 void check_element_count(const Dims& shape, std::size_t available);
 void check_slice(const Dims& shape, int axis, std::int64_t begin, std::int64_t end);
@@ -100,13 +99,15 @@ struct BasicTensorView {
 
   // All of a vector, std::array or span. Throws unless the shape has just that many elements.
   template <typename Range>
-  requires detail::TypedPointer<decltype(std::declval<Range&>().data()), Void> BasicTensorView(
-      Range& elements, const Dims& extents)
+    requires detail::TypedPointer<decltype(std::declval<Range&>().data()), Void>
+  BasicTensorView(Range& elements, const Dims& extents)
       : BasicTensorView(elements.data(), extents) {
     detail::check_element_count(extents, elements.size());
   }
 
-  operator BasicTensorView<const void>() const requires(!std::is_const_v<Void>) {
+  operator BasicTensorView<const void>() const
+    requires(!std::is_const_v<Void>)
+  {
     return {data, type, shape, strides};
   }
 

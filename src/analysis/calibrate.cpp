@@ -24,7 +24,7 @@ std::vector<ChipParameter> all_but(const std::vector<std::string>& held) {
   std::vector<std::string_view> keys(free.size());
   std::ranges::transform(free, keys.begin(), &ChipParameter::key);
   for (const std::string& key : held) {
-    if (std::ranges::find(keys, key) == keys.end()) {
+    if (!std::ranges::contains(keys, key)) {
       fail(ErrorCode::invalid_argument, "cannot hold {}: the fitted parameters are {}", key,
            fmt::join(keys, ", "));
     }

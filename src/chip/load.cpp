@@ -34,7 +34,7 @@ std::string read_file(const std::string& path) {
     fail(ErrorCode::invalid_argument, "{}: a chip file may have at most {} bytes", path,
          kMaxFileBytes);
   }
-  if (text.find('\0') != std::string::npos) {
+  if (text.contains('\0')) {
     fail(ErrorCode::invalid_argument, "{} is not UTF-8 text; save it with that encoding", path);
   }
   return text;

@@ -110,8 +110,8 @@ class ChipFile {
                   const std::vector<std::string_view>& known) const {
     for (const auto& [name, node] : table) {
       const std::string key = prefix + std::string(name.str());
-      const bool is_quoted_path = name.str().find('.') != std::string_view::npos;
-      if (!is_quoted_path && std::ranges::find(known, key) != known.end()) continue;
+      const bool is_quoted_path = name.str().contains('.');
+      if (!is_quoted_path && std::ranges::contains(known, key)) continue;
       const std::string section = key + '.';
       const auto in_section = [&](std::string_view path) { return path.starts_with(section); };
       if (node.is_table() && std::ranges::any_of(known, in_section)) {

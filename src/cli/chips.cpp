@@ -10,7 +10,7 @@ namespace {
 struct Figure {
   std::string_view brief, full;
   std::int64_t unit;
-  std::int64_t Chip::Bytes::*bytes;
+  std::int64_t Chip::Bytes::* bytes;
 };
 
 constexpr auto kMemories = std::to_array<Figure>({

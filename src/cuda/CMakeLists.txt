@@ -12,9 +12,22 @@ if(NOT TILEWRIGHT_CUDA)
 endif()
 find_package(CUDAToolkit 13.0 REQUIRED)
 
-# Each kernel is one nvcc command, since CMake before 3.26 knows neither CUDA C++20 nor sm_90a.
+# nvcc takes GCC 16 from CUDA 13.4. Before that, an older one compiles the kernels' launchers.
+if(CUDAToolkit_VERSION VERSION_LESS 13.4)
+  find_program(CMAKE_CUDA_HOST_COMPILER NAMES g++-15 g++-14 g++-13 g++-12)
+  if(NOT CMAKE_CUDA_HOST_COMPILER)
+    message(FATAL_ERROR "CUDA ${CUDAToolkit_VERSION} needs GCC 12 to 15 for its kernels. Install one, "
+                        "name it in CMAKE_CUDA_HOST_COMPILER, or pass -DTILEWRIGHT_CUDA=OFF.")
+  endif()
+elseif(NOT CMAKE_CUDA_HOST_COMPILER)
+  set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
+endif()
+
+# Each kernel is one nvcc command: as a language of CMake's, CUDA would also bring that older
+# compiler's libraries to the link. CUDA 13.0 stops at C++20, so the headers that kernels use do too.
 set(nvcc_flags -std=c++20 -O3 --expt-relaxed-constexpr --fmad=false -Xcompiler=-fPIC
-               -ccbin=${CMAKE_CXX_COMPILER} -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
+               -ccbin=${CMAKE_CUDA_HOST_COMPILER}
+               -I${PROJECT_SOURCE_DIR}/include -I${PROJECT_SOURCE_DIR}/src
                $<$<BOOL:${TILEWRIGHT_WERROR}>:-Werror=all-warnings>)
 # The driver compiles the Ampere PTX for every GPU but Hopper.
 set(any_gpu -gencode=arch=compute_80,code=compute_80 -gencode=arch=compute_90,code=sm_90)

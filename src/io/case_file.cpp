@@ -101,10 +101,7 @@ std::complex<double> read_scalar(const Row& row, Column column, DType input, dou
       std::numeric_limits<float>::max()) {
     row.reject(column, "is past the range of fp32");
   }
-  // GCC 12 drops a cast to complex<float> and back.
-  std::complex<float> single;
-  store_element(DType::complex64, &single, value);
-  return load_element(DType::complex64, &single);
+  return std::complex<float>(value);
 }
 
 void append_axes(Record& record, const BatchAxes& axes) {

@@ -162,7 +162,7 @@ class JsonTable final : public Table {
 bool starts_like_json(std::string_view text) {
   std::string marks;
   for (const char c : text) {
-    if (kWhiteSpace.find(c) == std::string_view::npos) marks += c;
+    if (!kWhiteSpace.contains(c)) marks += c;
     if (marks.size() == 2) break;
   }
   return marks == "[{" || marks == "[]" || marks == "{\"";

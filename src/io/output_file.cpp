@@ -39,7 +39,7 @@ fs::path end_of_links(fs::path path) {
 }
 
 std::optional<struct stat> status_of(const std::string& path, int standard_stream) {
-  struct stat status {};
+  struct stat status{};
   const int result = path == "-" ? fstat(standard_stream, &status) : stat(path.c_str(), &status);
   return result == 0 ? std::optional(status) : std::nullopt;
 }

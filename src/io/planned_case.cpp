@@ -5,9 +5,8 @@ namespace tilewright {
 PlannedCase RowPlanner::plan(const Row& row) const {
   if (arg_max_grads.takes(row)) {
     const ArgMaxGradCase c = arg_max_grads.read(row);
-    return reader.on_behalf_of(row, [&] {
-      return PlannedArgMaxGrad{c, {make_arg_max_grad_plan(c.problem, chip)}};
-    });
+    return reader.on_behalf_of(
+        row, [&] { return PlannedArgMaxGrad{c, {make_arg_max_grad_plan(c.problem, chip)}}; });
   }
   const Case c = reader.read(row);
   return reader.on_behalf_of(row, [&]() -> PlannedCase {
@@ -19,9 +18,8 @@ PlannedCase RowPlanner::plan(const Row& row) const {
 PlannedCase RowPlanner::explain(const Row& row) const {
   if (arg_max_grads.takes(row)) {
     const ArgMaxGradCase c = arg_max_grads.read(row);
-    return reader.on_behalf_of(row, [&] {
-      return PlannedArgMaxGrad{c, arg_max_grad_candidates(c.problem, chip)};
-    });
+    return reader.on_behalf_of(
+        row, [&] { return PlannedArgMaxGrad{c, arg_max_grad_candidates(c.problem, chip)}; });
   }
   const Case c = reader.read(row);
   return reader.on_behalf_of(row, [&]() -> PlannedCase {

@@ -66,7 +66,7 @@ StoredMatrix matrix_of(const TensorCells& cells, int index) {
   if (axes.size() < 2) fail(ErrorCode::not_supported, "an operand has only one axis");
   const auto back = axes.rbegin();
   StoredMatrix matrix{.rows = {back[1], back[1]}, .cols = {back[0], back[0]}};
-  matrix.is_nz = item_of(cells.formats, index).find("NZ") != std::string_view::npos;
+  matrix.is_nz = item_of(cells.formats, index).contains("NZ");
   const bool in_fractals = matrix.is_nz && axes.size() >= 4 && back[1] == 16 && back[0] <= 64;
   if (in_fractals) {
     matrix.rows = {(back[2] - 1) * back[1] + 1, back[2] * back[1]};

@@ -127,7 +127,7 @@ bool same_column_name(std::string_view a, std::string_view b);
 // Whether a spreadsheet would take the text for a formula. Such a cell is written with an
 // apostrophe before it, which reading removes.
 constexpr bool starts_like_formula(std::string_view text) {
-  return !text.empty() && std::string_view("=+-@\t\r").find(text[0]) != std::string_view::npos;
+  return !text.empty() && std::string_view("=+-@\t\r").contains(text[0]);
 }
 
 }  // namespace tilewright

@@ -24,7 +24,7 @@ TextInput::TextInput(const InputFile& file)
       file_(file.path == "-" ? stdin : std::fopen(file.path.c_str(), "rbe"), close_unless_standard),
       decoder_(nullptr, iconv_close) {
   if (!file_) fail(ErrorCode::io, "cannot read {}: {}", name_, std::strerror(errno));
-  struct stat status {};
+  struct stat status{};
   if (fstat(fileno(file_.get()), &status) == 0 && S_ISREG(status.st_mode)) {
     file_bytes_ = status.st_size;
   }
@@ -50,7 +50,7 @@ void TextInput::decode() {
 }
 
 void TextInput::unify_line_endings() {
-  if (!after_return_ && text_.find('\r') == std::string::npos) return;
+  if (!after_return_ && !text_.contains('\r')) return;
   std::size_t kept = 0;
   for (const char c : text_) {
     if (c != '\n' || !after_return_) text_[kept++] = c == '\r' ? '\n' : c;
@@ -99,7 +99,7 @@ bool TextInput::read_line(std::string& line) {
     }
     if (end < text_.size()) advance();
   }
-  if (line.find('\0') != std::string::npos) {
+  if (line.contains('\0')) {
     fail(ErrorCode::invalid_argument,
          "{}, line {}: a zero byte is not text; save the file as CSV, or name its encoding with "
          "--encoding, such as --encoding UTF-16LE",

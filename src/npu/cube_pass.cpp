@@ -110,9 +110,8 @@ class CubeKernel {
         continue;
       }
       for_each_step(task.rows.extent(), step_.m, [&](Range rows) {
-        for_each_step(task.cols.extent(), step_.n, [&](Range cols) {
-          sums_.push_back({&task, rows, cols});
-        });
+        for_each_step(task.cols.extent(), step_.n,
+                      [&](Range cols) { sums_.push_back({&task, rows, cols}); });
       });
     }
   }

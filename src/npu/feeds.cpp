@@ -18,7 +18,7 @@ PanelFeed::PanelFeed(Side side, const Problem& problem, const CubePass& pass, co
 // Slices of K have a core each, so the blocks of one load share their K.
 void PanelFeed::load(std::span<Task> tasks, const GlobalMatrices& operand, Range chunk) {
   if (resident_ && chunk.begin > 0) return;
-  Tile Task::*const panel = side_ == Side::a ? &Task::a : &Task::b;
+  Tile Task::* const panel = side_ == Side::a ? &Task::a : &Task::b;
   if (held_) {
     tasks.front().*panel = *held_;
     return;

@@ -22,7 +22,7 @@ constexpr std::array<std::int64_t, 6> kMultiples = {16, 32, 64, 128, 256, 512};
 
 struct Side {
   std::string_view name;
-  std::int64_t Problem::*length;
+  std::int64_t Problem::* length;
 };
 constexpr std::array<Side, 3> kSides = {
     {{"m", &Problem::m}, {"n", &Problem::n}, {"k", &Problem::k}}};
@@ -154,7 +154,7 @@ class Adviser {
   }
 
   template <typename Member>
-  void set(Member Problem::*member, Member value, Kind kind, std::string change) {
+  void set(Member Problem::* member, Member value, Kind kind, std::string change) {
     if (problem_.*member == value) return;
     Problem changed = problem_;
     changed.*member = value;

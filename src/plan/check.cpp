@@ -57,7 +57,7 @@ class Checker {
   void report(Kind kind, std::string_view subject, std::int64_t value, std::int64_t limit) {
     ++reports_;
     const Violation violation = {kind, subject, value, limit};
-    if (std::ranges::find(found_, violation) == found_.end()) found_.push_back(violation);
+    if (!std::ranges::contains(found_, violation)) found_.push_back(violation);
   }
 
   void within(std::string_view column, std::int64_t value, std::int64_t least = 1,

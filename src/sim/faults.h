@@ -90,14 +90,14 @@ struct Stopped {};
 
 template <typename T>
 concept Named = std::same_as<T, Element> || std::same_as<T, Layout> ||
-    std::same_as<T, MemorySpace> || std::same_as<T, Pipe>;
+                std::same_as<T, MemorySpace> || std::same_as<T, Pipe>;
 template <typename T>
 concept Printable = std::same_as<T, Shape> || std::same_as<T, Offset>;
 
 }  // namespace tilewright::sim
 
 template <typename T>
-requires tilewright::sim::Named<T> || tilewright::sim::Printable<T>
+  requires tilewright::sim::Named<T> || tilewright::sim::Printable<T>
 struct fmt::formatter<T> {
   constexpr auto parse(format_parse_context& context) { return context.begin(); }
   auto format(const T& value, format_context& context) const {

@@ -198,7 +198,6 @@ void Step::write_marks(const Region& region, const Values& values) {
   const Values of_bytes(region.dtype, region.extent);
   std::memset(of_bytes.data(), kDefined, of_bytes.bytes());
   with_size(region.dtype, [to = of_bytes.data(), from = std::span(values.marks)](auto size) {
-    // GCC 13 crashes while it vectorises the same thing written as a loop over std::byte.
     for (std::size_t i = 0; i < from.size(); ++i) std::memset(to + i * size, from[i], size);
   });
   copy_elements(as_bytes(marks), region.placement, of_bytes.data(), of_bytes.placement,

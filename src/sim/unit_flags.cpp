@@ -51,9 +51,8 @@ void Pipes::leave_flags(const Work& work) {
                               std::make_shared<Signal>(signal(work.issue))};
     flags_.update(sums, [&](Range, UnitFlag& flag) { flag = flipped; });
   } else if (work.phase == Phase::partial && !reads) {
-    flags_.update(sums, [&](Range, UnitFlag& flag) {
-      flag = {UnitFlag::State::summing, work.issue};
-    });
+    flags_.update(sums,
+                  [&](Range, UnitFlag& flag) { flag = {UnitFlag::State::summing, work.issue}; });
     if (!core_.moves_data) summing_ = sums;
     summing_at_ = work.issue.where;
   }

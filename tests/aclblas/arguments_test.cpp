@@ -37,16 +37,11 @@ std::vector<Mistake> mistakes_of(Entry entry) {
   add(
       true, [](TestCase& t) { t.null_handle = true; }, ACLBLAS_STATUS_HANDLE_IS_NULLPTR,
       "handle is null");
-  add(
-      true, [](TestCase& t) { t.transa = kBadOperation; }, bad_operation, "transa is 255");
-  add(
-      true, [](TestCase& t) { t.transb = {}; }, bad_operation, "transb is 0");
-  add(
-      true, [](TestCase& t) { t.m = -1; }, kInvalid, "m is -1");
-  add(
-      true, [](TestCase& t) { t.n = INT_MIN; }, kInvalid, "n is -2147483648");
-  add(
-      true, [](TestCase& t) { t.k = -3; }, kInvalid, "k is -3");
+  add(true, [](TestCase& t) { t.transa = kBadOperation; }, bad_operation, "transa is 255");
+  add(true, [](TestCase& t) { t.transb = {}; }, bad_operation, "transb is 0");
+  add(true, [](TestCase& t) { t.m = -1; }, kInvalid, "m is -1");
+  add(true, [](TestCase& t) { t.n = INT_MIN; }, kInvalid, "n is -2147483648");
+  add(true, [](TestCase& t) { t.k = -3; }, kInvalid, "k is -3");
   add(
       batching != Batching::single, [](TestCase& t) { t.batch_count = -1; }, kInvalid,
       "batchCount is -1");
@@ -56,12 +51,9 @@ std::vector<Mistake> mistakes_of(Entry entry) {
   add(
       true, [](TestCase& t) { t.b.ld = 2; }, kInvalid,
       "ldb is 2, but must be at least max(1, k) = 3");
-  add(
-      true, [](TestCase& t) { t.c.ld = 4; }, kInvalid, "ldc is 4");
-  add(
-      true, [](TestCase& t) { t.null_alpha = true; }, kInvalid, "alpha is null");
-  add(
-      true, [](TestCase& t) { t.null_beta = true; }, kInvalid, "beta is null");
+  add(true, [](TestCase& t) { t.c.ld = 4; }, kInvalid, "ldc is 4");
+  add(true, [](TestCase& t) { t.null_alpha = true; }, kInvalid, "alpha is null");
+  add(true, [](TestCase& t) { t.null_beta = true; }, kInvalid, "beta is null");
   add(
       info(entry).name.ends_with("Ex"),
       [](TestCase& t) { t.algo = static_cast<aclblasGemmAlgo_t>(9); }, kUnsupported, "algo is 9");
@@ -71,12 +63,9 @@ std::vector<Mistake> mistakes_of(Entry entry) {
   if (entry == Entry::gemm_strided_ex) std::swap(all.end()[-1], all.end()[-2]);
   const bool strided = batching == Batching::strided;
   const std::int64_t bad_stride = entry == Entry::gemm_strided_ex ? 0 : -100;
-  add(
-      strided, [=](TestCase& t) { t.a.stride = bad_stride; }, kInvalid, "strideA is ");
-  add(
-      strided, [=](TestCase& t) { t.b.stride = bad_stride; }, kInvalid, "strideB is ");
-  add(
-      strided, [](TestCase& t) { t.c.stride = 0; }, kInvalid, "strideC is 0, but batchCount is 2");
+  add(strided, [=](TestCase& t) { t.a.stride = bad_stride; }, kInvalid, "strideA is ");
+  add(strided, [=](TestCase& t) { t.b.stride = bad_stride; }, kInvalid, "strideB is ");
+  add(strided, [](TestCase& t) { t.c.stride = 0; }, kInvalid, "strideC is 0, but batchCount is 2");
   const bool arrays = batching == Batching::pointer_array;
   add(
       true, [](TestCase& t) { t.a.null = true; }, kInvalid,

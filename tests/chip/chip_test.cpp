@@ -219,11 +219,8 @@ TEST(PlatformIni, RefusesWhatItCannotUse) {
 
 TEST(ChipFiles, SayWhyTheyCannotBeRead) {
   EXPECT_THAT([] { load_chip("absent.toml"); }, ThrowsMessage<Error>(HasSubstr("cannot read")));
-  EXPECT_THAT(
-      [] {
-        load_chip(written("wide.ini", {"\xFF\xFE[\0v\0", 6}));
-      },
-      ThrowsMessage<Error>(HasSubstr("not UTF-8")));
+  EXPECT_THAT([] { load_chip(written("wide.ini", {"\xFF\xFE[\0v\0", 6})); },
+              ThrowsMessage<Error>(HasSubstr("not UTF-8")));
   EXPECT_THAT([] { load_chip(written("huge.ini", std::string(2 << 20, '\n'))); },
               ThrowsMessage<Error>(HasSubstr("at most")));
 }

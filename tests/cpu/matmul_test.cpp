@@ -194,14 +194,14 @@ TEST_P(Matmul, OperandsFromMainMemory) {
   const Layout padded{.padding = 150};
   for (const Case& test : {Case{.m = 7, .n = 25, .k = 100, .batch_a = 700, .batch_b = 700},
                            Case{.type = DType::complex64,
-                           .m = 5,
-                           .n = 9,
-                           .k = 70,
-                           .batch_a = 1100,
-                           .batch_b = 1100,
-                           .a = padded,
-                           .b = {Storage::cols},
-                           .beta = 2},
+                                .m = 5,
+                                .n = 9,
+                                .k = 70,
+                                .batch_a = 1100,
+                                .batch_b = 1100,
+                                .a = padded,
+                                .b = {Storage::cols},
+                                .beta = 2},
                            Case{.m = 7, .n = 16, .k = 100'000}}) {
     expect_right_and_repeatable(test);
   }

@@ -38,10 +38,10 @@ compile() {
     -Wl,-rpath,"$prefix/$libdir"
 }
 compile "$CC" -std=c99 cgemm_batched.c ops_blas
-compile "$CXX" -std=c++20 linear_layer.cpp tilewright
+compile "$CXX" -std=c++23 linear_layer.cpp tilewright
 check_examples by-pkg-config
 
-compile "$CXX" -std=c++20 pto_kernel.cpp tilewright
+compile "$CXX" -std=c++23 pto_kernel.cpp tilewright
 by-pkg-config/pto_kernel | grep 'exp(1) = 2.718282'
 { by-pkg-config/pto_kernel careless 2>&1 || echo "status $?"; } | grep -Ez 'error\[race\].*status 1'
 

@@ -142,11 +142,8 @@ TEST(ArgMaxGradPlan, AnEmptyTensorTakesOneCoreAndNoTime) {
 TEST(ArgMaxGradPlan, SaysWhyNothingFits) {
   Chip chip = vendor_chip();
   chip.bytes.ub = 32768;
-  EXPECT_THAT(
-      [&] {
-        make_arg_max_grad_plan({{4, 4}, 0}, chip);
-      },
-      ThrowsMessage<Error>(HasSubstr("but has 0 B")));
+  EXPECT_THAT([&] { make_arg_max_grad_plan({{4, 4}, 0}, chip); },
+              ThrowsMessage<Error>(HasSubstr("but has 0 B")));
   EXPECT_THROW(make_arg_max_grad_plan({{4, 4}, 2}, vendor_chip()), Error);
   EXPECT_THROW(make_arg_max_grad_plan({{4, 4}, 0, DType::complex64}, vendor_chip()), Error);
 }
@@ -161,7 +158,7 @@ TEST(ArgMaxGradCheck, FindsTheChunkThatWasSizedBeforeItsIndicesWereCounted) {
 
 TEST(ArgMaxGradCheck, FindsEachEditThatCannotRun) {
   const ArgMaxGradPlan good = make_arg_max_grad_plan({{64, 128, 129}, 1}, vendor_chip());
-  const auto expect = [&](auto ArgMaxGradPlan::*field, auto value, const char* reason) {
+  const auto expect = [&](auto ArgMaxGradPlan::* field, auto value, const char* reason) {
     ArgMaxGradPlan plan = good;
     plan.*field = value;
     EXPECT_THAT(check(plan), ElementsAre(HasSubstr(reason)));
@@ -179,9 +176,7 @@ TEST(ArgMaxGradCheck, FindsEachEditThatCannotRun) {
   expect(&ArgMaxGradPlan::mode, RowMode::direct, "but they have 129");
   expect(&ArgMaxGradPlan::mode, RowMode::last_axis, "but they have 129");
   EXPECT_THAT(
-      [] {
-        make_arg_max_grad_plan({{4, 3}, 0}, load_chip("Ascend910B1"), {RowMode::stream});
-      },
+      [] { make_arg_max_grad_plan({{4, 3}, 0}, load_chip("Ascend910B1"), {RowMode::stream}); },
       ThrowsMessage<Error>(HasSubstr("stream needs vector registers")));
 }
 

@@ -80,10 +80,7 @@ TEST(Check, PadsTheContiguousAxisToAFractalsWidth) {
 TEST(Check, FindsGapsAndOverlaps) {
   EXPECT_EQ(faults_after(kAsw, [](CubePass& pass) { pass.block.k = 8000; }),
             "K is not covered: the plan computes 8000 of 8192");
-  EXPECT_EQ(faults_after(kAsw,
-                         [](CubePass& pass) {
-                           pass.tail = {Tail::Kind::retile, 11, 12};
-                         }),
+  EXPECT_EQ(faults_after(kAsw, [](CubePass& pass) { pass.tail = {Tail::Kind::retile, 11, 12}; }),
             "M is not covered: the plan computes 1936 of 2048");
   EXPECT_THAT(faults_after(kAsw, [](CubePass& pass) { pass.k_slices = 2; }),
               HasSubstr("nothing adds them up"));

@@ -210,7 +210,7 @@ TEST_F(ProgramDeathTest, TheEnvironmentAsksForTimesAndTraces) {
     const auto names = [](const std::string& path) {
       std::string text;
       std::getline(std::ifstream(path), text, '\0');
-      return std::remove(path.c_str()) == 0 && text.find("TMULS") != std::string::npos;
+      return std::remove(path.c_str()) == 0 && text.contains("TMULS");
     };
     return doubles_once() && launches() && names(stem + ".json") && names(stem + ".2.json");
   };

@@ -20,7 +20,7 @@ struct Bench {
     std::vector<T> out(a.size());
     EXPECT_TRUE(clean(on_vector([&] {
       std::vector<Block> tiles(4, Block(kRows, kCols));
-      for (int i = 0; std::vector<T> * values : {&c, &a, &b, &c}) {
+      for (int i = 0; std::vector<T>* values : {&c, &a, &b, &c}) {
         TASSIGN(tiles[i], i * 0x400);
         TLOAD(tiles[i++], matrix(*values, kRows, kCols));
       }

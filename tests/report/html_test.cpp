@@ -42,7 +42,7 @@ TEST(Figure, TheBlocksThatAreDrawnTileTheOutput) {
   for (int i = 0; i < 200; ++i) {
     const Problem problem = draw.problem(40, 2000);
     const std::string figure = plan_figure(assess(make_plan(problem, ascend950())));
-    if (figure.find("<span>all ") == std::string::npos) continue;
+    if (!figure.contains("<span>all ")) continue;
     ++whole;
     std::int64_t volume = 0;
     for (const std::string& hint : after_each(figure, ": C[")) {

@@ -218,104 +218,35 @@ TEST(Refusal, NamesIllegalPathsAndLimits) {
     return make_tile(name_of(space), {shape, space == acc ? kFloat : kHalf, space}, 0);
   };
   using enum FaultKind;
+  check(true, [&] { load(in(left), wide, {0, 0}); }, illegal_path, "must be in L1");
+  check(true, [&] { store(wide, in(mat), {0, 0}); }, illegal_path, "must be in L0C");
+  check(true, [&] { move(in(right), in(left)); }, illegal_path, "no path from L0A to L0B");
+  check(true, [&] { move(in(vec), in(acc)); }, illegal_path, "needs a 950", chip_910());
+  check(true, [&] { expands(in(vec), 0); }, illegal_path, "needs pipe V");
   check(
-      true,
-      [&] {
-        load(in(left), wide, {0, 0});
-      },
-      illegal_path, "must be in L1");
+      true, [&] { load(in(mat), wide, {0, 0}, {.order = {1, 0}}); }, illegal_path, "ZN",
+      chip_910());
+  check(true, [&] { load(in(mat), wide, {0, 0}); }, limit, "at most 65535");
+  check(false, [&] { load(in(vec, {4096, 16}), wide, {0, 0}); }, limit, "at most 4095 rows");
+  check(false, [&] { load(in(vec), wide, {0}); }, operands, "offset for each axis");
+  check(false, [&] { load(Tile{}, wide, {0, 0}); }, operands, "not a tile");
   check(
-      true,
-      [&] {
-        store(wide, in(mat), {0, 0});
-      },
-      illegal_path, "must be in L0C");
+      true, [&] { move(in(left, {16, 16}), in(mat), {.offset = Offset{8, 0}}); }, misaligned,
+      "[16, 16]");
   check(
-      true, [&] { move(in(right), in(left)); }, illegal_path, "no path from L0A to L0B");
+      true, [&] { move(in(left, {16, 16}), in(mat), {.offset = Offset{32, 0}}); }, window,
+      "(32, 0)");
+  check(true, [&] { move(in(left, {16, 16}), in(mat)); }, operands, "give an offset");
+  check(true, [&] { matmul(in(acc), in(left), in(right, {16, 32})); }, operands, "k is 32");
+  check(true, [&] { matmul(in(acc, {16, 16}), in(left), in(right)); }, overflow, "does not fit");
+  check(false, [] { sync_src(Pipe::v, Pipe::mte3, 8); }, limit, "0 to 7", chip_910());
+  check(false, [] { sync_src(Pipe::v, Pipe::v, 0); }, illegal_path, "barrier(Pipe::v)");
+  check(false, [] { mutex_lock(Pipe::v, 0); }, illegal_path, "no mutexes", chip_910());
+  check(false, [] { make_tile_group("g", {{1, 8}}, {{0}, {{2, 2}}}); }, limit, "each once");
+  check(false, [] { make_tile_group("g", {{1, 8}}, {{0}, {2, 3}, 3}); }, tile_type, "depth 3");
   check(
-      true, [&] { move(in(vec), in(acc)); }, illegal_path, "needs a 950", chip_910());
-  check(
-      true, [&] { expands(in(vec), 0); }, illegal_path, "needs pipe V");
-  check(
-      true,
-      [&] {
-        load(in(mat), wide, {0, 0}, {.order = {1, 0}});
-      },
-      illegal_path, "ZN", chip_910());
-  check(
-      true,
-      [&] {
-        load(in(mat), wide, {0, 0});
-      },
-      limit, "at most 65535");
-  check(
-      false,
-      [&] {
-        load(in(vec, {4096, 16}), wide, {0, 0});
-      },
-      limit, "at most 4095 rows");
-  check(
-      false, [&] { load(in(vec), wide, {0}); }, operands, "offset for each axis");
-  check(
-      false,
-      [&] {
-        load(Tile{}, wide, {0, 0});
-      },
-      operands, "not a tile");
-  check(
-      true,
-      [&] {
-        move(in(left, {16, 16}), in(mat), {.offset = Offset{8, 0}});
-      },
-      misaligned, "[16, 16]");
-  check(
-      true,
-      [&] {
-        move(in(left, {16, 16}), in(mat), {.offset = Offset{32, 0}});
-      },
-      window, "(32, 0)");
-  check(
-      true,
-      [&] {
-        move(in(left, {16, 16}), in(mat));
-      },
-      operands, "give an offset");
-  check(
-      true,
-      [&] {
-        matmul(in(acc), in(left), in(right, {16, 32}));
-      },
-      operands, "k is 32");
-  check(
-      true,
-      [&] {
-        matmul(in(acc, {16, 16}), in(left), in(right));
-      },
-      overflow, "does not fit");
-  check(
-      false, [] { sync_src(Pipe::v, Pipe::mte3, 8); }, limit, "0 to 7", chip_910());
-  check(
-      false, [] { sync_src(Pipe::v, Pipe::v, 0); }, illegal_path, "barrier(Pipe::v)");
-  check(
-      false, [] { mutex_lock(Pipe::v, 0); }, illegal_path, "no mutexes", chip_910());
-  check(
-      false,
-      [] {
-        make_tile_group("g", {{1, 8}}, {{0}, {{2, 2}}});
-      },
-      limit, "each once");
-  check(
-      false,
-      [] {
-        make_tile_group("g", {{1, 8}}, {{0}, {2, 3}, 3});
-      },
-      tile_type, "depth 3");
-  check(
-      false,
-      [] {
-        make_tile_group("g", {{1, 8}}, {{0, 32}, {1, 2, 3}});
-      },
-      tile_type, "2 addresses");
+      false, [] { make_tile_group("g", {{1, 8}}, {{0, 32}, {1, 2, 3}}); }, tile_type,
+      "2 addresses");
   EXPECT_THROW(on_vector([&] { load(in(vec), wide, {0, 0}); }), Error);
 }
 

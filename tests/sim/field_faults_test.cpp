@@ -23,9 +23,8 @@ TEST(FieldFault, AFourthTileOverflowsUb) {
 
 TEST(FieldFault, DoubleBufferingOverflowsUb) {
   const auto slots = [](int depth, std::int64_t values) {
-    return on_vector([=] {
-      make_tile_group("x", {{1, values}}, {.addresses = {0}, .depth = depth});
-    });
+    return on_vector(
+        [=] { make_tile_group("x", {{1, values}}, {.addresses = {0}, .depth = depth}); });
   };
   EXPECT_TRUE(
       reports(slots(2, 48'000), FaultKind::overflow, {"192000 B 'x[0]'", "192000 B 'x[1]'"}));
@@ -58,9 +57,8 @@ TEST(FieldFault, AnOperandOverflowsL0) {
                       {"65536 bytes of L0B"}));
   EXPECT_TRUE(reports(on_cube(declaring({{"a", {{512, 128}, kHalf, left}}})), FaultKind::overflow,
                       {"65536 bytes of L0A"}));
-  EXPECT_TRUE(clean(on_cube([] {
-    make_tile_group("b", {{128, 128}, kHalf, right}, {{0}, {0, 1}});
-  })));
+  EXPECT_TRUE(
+      clean(on_cube([] { make_tile_group("b", {{128, 128}, kHalf, right}, {{0}, {0, 1}}); })));
 }
 
 TEST(FieldFault, TwoPanelsOverflowL0BTogether) {

@@ -93,9 +93,7 @@ testing::AssertionResult reports(const sim::Report& report, FaultKind kind,
     text.erase(
         std::unique(text.begin(), text.end(), [](char a, char b) { return a == ' ' && b == ' '; }),
         text.end());
-    const auto found = [&](std::string_view phrase) {
-      return text.find(phrase) != std::string::npos;
-    };
+    const auto found = [&](std::string_view phrase) { return text.contains(phrase); };
     if (fault.kind == kind && std::ranges::all_of(phrases, found))
       return testing::AssertionSuccess();
   }

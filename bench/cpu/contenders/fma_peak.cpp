@@ -51,9 +51,8 @@ Contender fma_peak(const Setup& setup) {
           [threads = setup.batch_threads](const Job& job) -> Run {
             return [threads, flops = job.flops](std::int64_t calls) {
               const double share = flops * static_cast<double>(calls) / threads;
-              split_over(threads, threads, [=](std::int64_t) {
-                HWY_DYNAMIC_DISPATCH(multiply_add)(share);
-              });
+              split_over(threads, threads,
+                         [=](std::int64_t) { HWY_DYNAMIC_DISPATCH(multiply_add)(share); });
             };
           }};
 }

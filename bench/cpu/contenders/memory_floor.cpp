@@ -17,8 +17,9 @@ std::int64_t bytes_spanned(const View& view) {
 
 void read_lines(const void* matrix, std::int64_t bytes) {
   const auto* first = static_cast<const volatile char*>(matrix);
-  for (std::int64_t at = 0; at < bytes; at += kCacheLine)
+  for (std::int64_t at = 0; at < bytes; at += kCacheLine) {
     [[maybe_unused]] const char byte = first[at];
+  }
 }
 
 // Each write copies a byte to itself, as the next contender may read C.

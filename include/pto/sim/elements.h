@@ -65,7 +65,7 @@ inline constexpr char kInt4[] = "INT4";
 
 }  // namespace tilewright::isa
 
-#if defined(__FLT16_MAX__) && (defined(__x86_64__) || defined(__clang__) || __GNUC__ >= 13)
+#ifdef __FLT16_MAX__
 using half = _Float16;
 #else
 using half = tilewright::isa::Narrow<tilewright::isa::Element::fp16, std::uint16_t>;
@@ -101,8 +101,7 @@ constexpr Element element_for() {
   } else if constexpr (requires { T::element; }) {
     return T::element;
   } else {
-    static_assert(
-        std::is_integral_v<T> || requires { T::bits; }, "PTO has no such element type");
+    static_assert(std::is_integral_v<T> || requires { T::bits; }, "PTO has no such element type");
     const int log2 = sizeof(T) == 8 ? 3 : sizeof(T) / 2;
     return Element(static_cast<int>(std::is_signed_v<T> ? Element::int8 : Element::uint8) + log2);
   }
@@ -114,7 +113,8 @@ struct Number : Scalar {
   template <std::integral T>
   Number(T value) : Scalar(value) {}
   template <std::convertible_to<double> T>
-  requires(!std::integral<T>) Number(T value) : Scalar(static_cast<double>(value)) {}
+    requires(!std::integral<T>)
+  Number(T value) : Scalar(static_cast<double>(value)) {}
 };
 
 }  // namespace tilewright::isa

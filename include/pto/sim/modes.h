@@ -77,7 +77,8 @@ enum class Layout {
 enum class PadValue : std::uint64_t { Null, Zero, Max, Min, CustomBase = std::uint64_t{1} << 32 };
 
 template <typename T>
-requires(sizeof(T) <= 4) constexpr PadValue PadValueCustom(T value) {
+  requires(sizeof(T) <= 4)
+constexpr PadValue PadValueCustom(T value) {
   using Bits = std::conditional_t<sizeof(T) == 4, std::uint32_t,
                                   std::conditional_t<sizeof(T) == 2, std::uint16_t, std::uint8_t>>;
   return PadValue{static_cast<std::uint64_t>(PadValue::CustomBase) | std::bit_cast<Bits>(value)};

@@ -73,7 +73,8 @@ struct FromMatrix {
 
   struct Type : Parent {
     template <typename... Values>
-    requires(sizeof...(Values) != 2) constexpr Type(Values... values) : Parent(values...) {}
+      requires(sizeof...(Values) != 2)
+    constexpr Type(Values... values) : Parent(values...) {}
     constexpr Type(std::int64_t rows, std::int64_t cols)
         : Parent(all_of(kAxesOf(kLayout, kWidth, rows, cols))) {}
   };
@@ -146,11 +147,13 @@ class GlobalTensor : public isa::TensorValue {
   std::int64_t GetShape(int axis) const { return extents.at(axis); }
   std::int64_t GetStride(int axis) const { return steps.at(axis); }
   template <int kAxis>
-  requires(staticShape[kAxis] != DYNAMIC) static constexpr std::int64_t GetShape() {
+    requires(staticShape[kAxis] != DYNAMIC)
+  static constexpr std::int64_t GetShape() {
     return staticShape[kAxis];
   }
   template <int kAxis>
-  requires(staticStride[kAxis] != DYNAMIC) static constexpr std::int64_t GetStride() {
+    requires(staticStride[kAxis] != DYNAMIC)
+  static constexpr std::int64_t GetStride() {
     return staticStride[kAxis];
   }
 

@@ -54,18 +54,46 @@ class Tile : public isa::TileValue {
 
   // A dynamic side that is never given stays -1, which the first instruction refuses.
   Tile() : TileValue{&kForm, kForm.valid} {}
-  Tile(int rows, int cols) requires(kDynamicRows&& kDynamicCols)
+  Tile(int rows, int cols)
+    requires(kDynamicRows && kDynamicCols)
       : TileValue{&kForm, {rows, cols}} {}
-  Tile(int side) requires(kDynamicRows != kDynamicCols)
+  Tile(int side)
+    requires(kDynamicRows != kDynamicCols)
       : TileValue{&kForm, {kDynamicRows ? side : kValidRows, kDynamicCols ? side : kValidCols}} {}
 
-  static constexpr unsigned GetValidRow() requires(!kDynamicRows) { return kValidRows; }
-  static constexpr unsigned GetValidCol() requires(!kDynamicCols) { return kValidCols; }
-  unsigned GetValidRow() const requires kDynamicRows { return static_cast<unsigned>(valid.rows); }
-  unsigned GetValidCol() const requires kDynamicCols { return static_cast<unsigned>(valid.cols); }
-  void SetValidRow(int rows) requires kDynamicRows { valid.rows = rows; }
-  void SetValidCol(int cols) requires kDynamicCols { valid.cols = cols; }
-  void SetValidShape(int rows, int cols) requires(kDynamicRows&& kDynamicCols) {
+  static constexpr unsigned GetValidRow()
+    requires(!kDynamicRows)
+  {
+    return kValidRows;
+  }
+  static constexpr unsigned GetValidCol()
+    requires(!kDynamicCols)
+  {
+    return kValidCols;
+  }
+  unsigned GetValidRow() const
+    requires kDynamicRows
+  {
+    return static_cast<unsigned>(valid.rows);
+  }
+  unsigned GetValidCol() const
+    requires kDynamicCols
+  {
+    return static_cast<unsigned>(valid.cols);
+  }
+  void SetValidRow(int rows)
+    requires kDynamicRows
+  {
+    valid.rows = rows;
+  }
+  void SetValidCol(int cols)
+    requires kDynamicCols
+  {
+    valid.cols = cols;
+  }
+  void SetValidShape(int rows, int cols)
+    requires(kDynamicRows && kDynamicCols)
+  {
     valid = {rows, cols};
   }
 

@@ -219,7 +219,7 @@ ListWriter other_entries_list() {
     for (int i = 0; i < 12; ++i) {
       Shape shape = i == 0 ? Shape{256, 136, 320, 2} : draw_shape(list, 8, 3, 2e6);
       if (i == 1) shape[2] = 0;
-      if (entry.find("Batched") == std::string::npos) shape[3] = 1;
+      if (!entry.contains("Batched")) shape[3] = 1;
       Cells row = draw_case(list, shape);
       row.set("entry", entry)
           .set("Atype", type)
@@ -230,7 +230,7 @@ ListWriter other_entries_list() {
       if (entry[0] != 'C' && type != "COMPLEX64")
         row.scalars("-1.5", row["beta"] == "0;0" ? "0" : "0.3");
       if (!type.empty() && type != "FP32" && type != "COMPLEX64") draw_narrow_data(list, row);
-      if (entry.find("Strided") != std::string::npos && i > 1) {
+      if (entry.contains("Strided") && i > 1) {
         row.spaced(list.between(0, 9), entry.ends_with("Ex") && i % 3 == 0 ? -1 : 1);
         if (!entry.ends_with("Ex") && i % 3 != 2) row.set(i % 3 == 0 ? "strideA" : "strideB", 0);
       }

@@ -65,7 +65,7 @@ ListWriter::ListWriter(const std::vector<std::string>& more_columns)
           "k",           "alpha",       "beta",        "lda",           "ldb",        "ldc",
           "batchCount",  "a_fill",      "b_fill",      "c_fill",        "alpha_null", "beta_null",
           "aarray_null", "barray_null", "carray_null", "expect_result", "random_seed"} {
-  columns_.insert(columns_.end(), more_columns.begin(), more_columns.end());
+  columns_.append_range(more_columns);
   for (const std::string& column : columns_) text_ += column + ',';
   text_.back() = '\n';
 }

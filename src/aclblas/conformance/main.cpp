@@ -40,9 +40,7 @@ struct Options {
   bool help = false;
 
   bool selects(const TestCase& test) const {
-    const auto matches = [&](const std::string& part) {
-      return test.name.find(part) != std::string::npos;
-    };
+    const auto matches = [&](const std::string& part) { return test.name.contains(part); };
     return (filters.empty() || std::ranges::any_of(filters, matches)) &&
            std::ranges::none_of(skips, matches);
   }

@@ -124,7 +124,7 @@ class Fields {
   }
 
  private:
-  void add_operand(const std::string& letter, OperandSpec TestCase::*operand) {
+  void add_operand(const std::string& letter, OperandSpec TestCase::* operand) {
     const auto fill = parsed_by(parse_fill, "a fill such as RANDOM_NORM_1 or VALUE_NORM_0");
     add(letter + "type", dtype_cell, operand, &OperandSpec::type);
     add(letter + "_fill", fill, operand, &OperandSpec::fill);
@@ -185,7 +185,7 @@ TestList read_test_list(const InputFile& file, std::optional<Entry> entry) {
     TestCase test{
         .name = row[name].empty() ? fmt::format("line_{}", row.line()) : std::string(row[name]),
         .entry = entry.value_or(inferred),
-        .null_handle = row[description].find("handle_null") != std::string_view::npos};
+        .null_handle = row[description].contains("handle_null")};
     fields.apply(row, test);
     check_strides(row, test);
     list.cases.push_back(std::move(test));

@@ -62,8 +62,7 @@ void Page::add_rows(std::string_view lines) {
   while (!lines.empty()) {
     const std::string_view line = take_line(lines);
     const bool has_room =
-        ++rows_ <= kMaxRows ||
-        (shown_ < 2 * kMaxRows && line.find(kFindingStart) != std::string_view::npos);
+        ++rows_ <= kMaxRows || (shown_ < 2 * kMaxRows && line.contains(kFindingStart));
     if (!has_room) continue;
     put(body_, "<tr id=row{}>{}", rows_, line);
     ++shown_;

@@ -52,7 +52,7 @@ class BlockModel {
     const LastCopy last_copy = add_loads(cost);
     const Products whole = products(chunks_.step);
     const Products last = chunks_.rest > 0 ? products(chunks_.rest) : whole;
-    const auto over_chunks = [&](double Products::*part) {
+    const auto over_chunks = [&](double Products::* part) {
       return (cost.chunks - 1) * whole.*part + last.*part;
     };
     const double bias_moves = problem_.bias_type ? add_bias(cost) : 0;
@@ -73,7 +73,7 @@ class BlockModel {
   }
 
  private:
-  std::int64_t merged(std::int64_t Extents::*axis) const {
+  std::int64_t merged(std::int64_t Extents::* axis) const {
     if (map_.merge == 1) return size_.*axis;
     return (items_ - 1) * item_pitch(problem_, size_.m, size_.n).*axis + size_.*axis;
   }

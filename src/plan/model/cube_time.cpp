@@ -124,7 +124,7 @@ class Pipeline {
             missed * std::min(each_block * wave / first, 1.0)};
   }
 
-  BlockCost slowed(BlockCost block, double Demand::*missed) const {
+  BlockCost slowed(BlockCost block, double Demand::* missed) const {
     for (const auto& [loads, hbm] : {std::pair(&block.a, &a_), std::pair(&block.b, &b_)}) {
       const double slowdown = miss_slowdown(chip_, hbm->*missed);
       loads->cycles *= slowdown;

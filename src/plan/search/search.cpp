@@ -45,7 +45,7 @@ class Search {
 
  private:
   bool is_wanted(Strategy strategy) const {
-    return std::ranges::find(options_.strategies, strategy) != options_.strategies.end();
+    return std::ranges::contains(options_.strategies, strategy);
   }
 
   bool is_alone() const { return options_.strategies.size() == 1; }
