@@ -15,7 +15,7 @@ function(tilewright_cpu_kernels library target)
   target_compile_options(${library} PRIVATE -fno-strict-aliasing $<$<CONFIG:Release>:-O2>)
 endfunction()
 
-# Highway distrusts its emulation under GCC 12.2 for a fault in type-based alias analysis.
+# Highway distrusts its emulation under older GCCs for a fault in type-based alias analysis.
 tilewright_part(cpu)
 tilewright_cpu_kernels(tilewright_cpu portable HWY_COMPILE_ONLY_EMU128 HWY_BROKEN_EMU128=0
                        TILEWRIGHT_COMPACT_KERNELS)

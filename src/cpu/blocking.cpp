@@ -86,8 +86,8 @@ class Planner {
     }
     choose_ahead(item_bytes, whole_items);
     if (whole_items && p_.k == route_.segment && p_.k == plan_.depth && !plan_.buffered &&
-        !tiling_.pack_a && tiling_.slice == 0 && plan_.ahead != Ahead::block_of_b &&
-        item_bytes <= processor_.l1_bytes * 2) {
+        method_.a.native && !tiling_.pack_a && tiling_.slice == 0 &&
+        plan_.ahead != Ahead::block_of_b && item_bytes <= processor_.l1_bytes * 2) {
       plan_.nest = Nest::direct;
       plan_.strip = p_.m;
     }

@@ -124,6 +124,8 @@ struct Tiles {
   bool sealed;  // The rows of A end with this call, so any seals follow.
   bool verify;  // Sum a row again in double precision if a dot kernel's lanes cancel.
   Scaling scaling;
+
+  bool is_lone_tile(Index tile_rows) const { return rows == tile_rows && panels == 1; }
 };
 
 using Kernel = void (*)(const Tiles& tiles);
@@ -149,14 +151,18 @@ struct Packing {
   int element_bytes;
   int slot_bytes;  // What an element takes up once packed.
   bool native;     // Its elements are words already.
+  bool verbatim;   // Whole steps of a row along k are.
   Mover along;     // For rows that run along k.
   Mover across;    // For rows that run across k; those that share words become one.
-  Mover seal;      // If not null, appends to each packed row a word that the kernels need.
+  Mover seal;      // If not null, is like `along`, and appends a word that the kernels need.
 
   // A step along k takes a word, or two if they are complex.
   int step_bytes() const { return slot_bytes > kWordBytes ? slot_bytes : kWordBytes; }
   int step_elements_log2() const { return slot_bytes == 1 ? 2 : slot_bytes == 2 ? 1 : 0; }
   Index steps(Index elements) const { return ((elements - 1) >> step_elements_log2()) + 1; }
+  bool whole_steps(Index elements) const {
+    return steps(elements) << step_elements_log2() == elements;
+  }
 };
 
 // One way to multiply one input type. All its families give the same bits.

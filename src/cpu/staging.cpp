@@ -54,7 +54,9 @@ void Staging::pack(const Packing& packing, bool along_k, const View& from, const
   }
   View words = from.transposed();
   Extent steps = extent.transposed();
-  if (!packing.native) {
+  if (packing.verbatim && !along_k && packing.whole_steps(steps.cols)) {
+    steps.cols = packing.steps(steps.cols);
+  } else if (!packing.native) {
     Index& depth = along_k ? steps.rows : steps.cols;
     depth = packing.steps(depth);
     words = room(converted_, steps.cols, kWordBytes);

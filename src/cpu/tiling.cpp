@@ -24,7 +24,7 @@ class Chooser {
   Tiling for_dots() const {
     Tiling tiling{.method = &method_,
                   .steps = kOuterSegmentSteps,
-                  .pack_a = !method_.a.native || p_.a.col_stride != 1,
+                  .pack_a = !a_is_words() || p_.a.col_stride != 1,
                   .pack_b = method_.in_place == nullptr || p_.b.row_stride != 1};
     tiling.family = tiling.pack_b ? method_.packed : method_.in_place;
     // A dot kernel verifies a row of its tile at a time, so its width must not follow m.
@@ -52,7 +52,7 @@ class Chooser {
     const bool deep = route_.segment * p_.words() > kShallowWords;
     Tiling tiling{.method = &method_,
                   .steps = steps(),
-                  .pack_a = !method_.a.native || a_is_scattered(),
+                  .pack_a = !a_is_words() || a_is_scattered(),
                   .pack_b = method_.in_place == nullptr || packs_b(),
                   .holds_b = holds_b(),
                   .far_b = row_words_ * route_.segment * kWordBytes > processor_.l1_bytes / 2};
@@ -63,7 +63,8 @@ class Chooser {
     tiling.flat_b = wants_flat_b(panel_words);
     if (!tiling.pack_b) {
       if (!route_.split && vectors_ > std::max<Index>(tiling.width, 4)) choose_slices(tiling);
-    } else if (!tiling.flat_b && !tiling.holds_b && p_.m > kStreamingRows && (deep || planes)) {
+    } else if (!tiling.flat_b && !tiling.holds_b && p_.m > kStreamingRows && (deep || planes) &&
+               tiling.width == processor_.kernels.main_width) {
       tiling.panels = method_.panels[p_.a.conjugate != p_.b.conjugate ? 1 : 0];
     }
     return tiling;
@@ -125,6 +126,11 @@ class Chooser {
   bool spans_l1(Index stride) const { return spans(stride, processor_.l1_bytes); }
   bool spans_l2(Index stride) const { return spans(stride, processor_.l2_bytes / 2); }
 
+  bool a_is_words() const {
+    return method_.a.native ||
+           (method_.a.verbatim && p_.a.col_stride == 1 && method_.a.whole_steps(p_.k));
+  }
+
   // Transposing A costs as much as a few vectors of n, so a narrow B waits for a longer span.
   bool a_is_scattered() const {
     const bool narrow = row_words_ <= 4 * processor_.kernels.lanes;
@@ -134,8 +140,7 @@ class Chooser {
   bool suits_planes() const { return p_.words() == 2 && p_.k >= kShortestPlanarDepth; }
 
   bool packs_b() const {
-    const bool whole_steps = method_.b.steps(p_.k) << method_.b.step_elements_log2() == p_.k;
-    if (p_.b.col_stride != 1 || !whole_steps) return true;
+    if (p_.b.col_stride != 1 || !method_.b.whole_steps(p_.k)) return true;
     if (!method_.b.native) return p_.m > kStreamingRows;
     if (p_.m <= kUnpackedRows) return p_.m > kUnpackedRows / 2 && spans_l2(p_.b.row_stride);
     return spans_l1(p_.b.row_stride) || suits_planes();

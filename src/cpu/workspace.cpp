@@ -36,11 +36,15 @@ Workspace::Workspace(const Job& job, char* scratch)
 }
 
 View Workspace::stage_a(const View& a, const Extent& extent) const {
-  if (!job_.plan.tiling.pack_a) return a;
+  // The tiling's method is that of B, whose FP8 may be of the other kind.
   const Packing& packing = job_.kernels.of(job_.product.a.type).method(job_.route.dot).a;
+  if (!job_.plan.tiling.pack_a) {
+    return packing.native ? a : View{a.items, a.offset, a.row_stride, kWordBytes};
+  }
   const View packed = view(job_.plan.a);
-  staging_.pack(packing, true, a, packed, extent);
-  if (packing.seal != nullptr) packing.seal(packed, packed, extent);
+  const bool at_once = packing.seal != nullptr && a.col_stride == packing.element_bytes;
+  if (!at_once) staging_.pack(packing, true, a, packed, extent);
+  if (packing.seal != nullptr) packing.seal(at_once ? a : packed, packed, extent);
   return packed;
 }
 

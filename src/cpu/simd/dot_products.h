@@ -19,6 +19,18 @@ TILEWRIGHT_INLINE Vec<float> accumulate(Vec<float> a, Vec<float> b, Vec<float> s
 #endif
 }
 
+// Takes `a` from memory, to every lane. AVX-512 can do so in the multiplication itself.
+TILEWRIGHT_INLINE Vec<float> accumulate_broadcast(const char* a, Vec<float> b, Vec<float> sum) {
+#if HWY_TARGET == HWY_AVX3
+  asm volatile("vfmadd231ps %1%{1to16%}, %2, %0"
+               : "+v"(sum.raw)
+               : "m"(*reinterpret_cast<const float*>(a)), "v"(b.raw));
+  return sum;
+#else
+  return accumulate(broadcast<float>(a), b, sum);
+#endif
+}
+
 TILEWRIGHT_INLINE Vec<float> accumulate_negated(Vec<float> a, Vec<float> b, Vec<float> sum) {
 #if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
   asm volatile("vfnmadd231ps %2, %1, %0" : "+v"(sum.raw) : "v"(a.raw), "v"(b.raw));

@@ -15,8 +15,7 @@ constexpr void add_kernels(Family& family) {
   family.quick_rows[kWidth] = std::min(Shapes::max_rows(kWidth), (kRegisters / 2 + 1) / kWidth);
   [&]<int... kRow>(std::integer_sequence<int, kRow...>) {
     family.kernels[kWidth - 1] = {Shapes::template kKernel<kRow + 1, kWidth>...};
-  }
-  (std::make_integer_sequence<int, Shapes::max_rows(kWidth)>());
+  }(std::make_integer_sequence<int, Shapes::max_rows(kWidth)>());
   if constexpr (kWidth < Shapes::kMaxWidth) add_kernels<Shapes, kWidth + 1>(family);
 }
 

@@ -34,6 +34,7 @@ template <typename Format, typename Code>
 struct OnePerWord {
   static constexpr int kBytes = sizeof(Code);
   static constexpr int kPerWord = 1;
+  static constexpr bool kVerbatim = sizeof(Code) == kWordBytes;
 
   template <typename Reader>
   TILEWRIGHT_INLINE static Words along(Reader read, const char* from) {
@@ -96,6 +97,7 @@ template <typename Code, typename Slot, int kOffset = 0>
 struct Grouped {
   static constexpr int kBytes = sizeof(Code);
   static constexpr int kPerWord = kWordBytes / sizeof(Slot);
+  static constexpr bool kVerbatim = std::is_same_v<Code, Slot> && kOffset == 0;
 
   template <typename Reader>
   TILEWRIGHT_INLINE static Words along(Reader read, const char* from) {
@@ -116,7 +118,34 @@ struct Grouped {
     return raised(words);
   }
 
+  // A whole step for kPerWord vectors of columns, which takes far fewer shuffles for each.
+  TILEWRIGHT_INLINE static void across_group(const char* from, Index row_stride, Words* words) {
+    Vec<Slot> rows[kPerWord];
+    TILEWRIGHT_UNROLL for (int i = 0; i < kPerWord; ++i) {
+      rows[i] = dealt(slots(Whole(), Tag<Slot>(), from + i * row_stride));
+    }
+    TILEWRIGHT_UNROLL for (int done = 1; done < kPerWord; done *= 2)
+        perfect_shuffle<kPerWord>(rows);
+    TILEWRIGHT_UNROLL for (int i = 0; i < kPerWord; ++i) words[i] =
+        raised(as<std::uint32_t>(rows[i]));
+  }
+
  private:
+  // Deals each four slots to the next 128-bit block in turn, as zipping stays within those.
+  TILEWRIGHT_INLINE static Vec<Slot> dealt(Vec<Slot> row) {
+    if constexpr (kLanes == 4) return row;
+    static constexpr auto kOrder = [] {
+      constexpr int kRun = 4 / kPerWord;
+      std::array<std::int32_t, kLanes> order{};
+      for (int word = 0; word < kLanes; ++word) {
+        order[word] = (word % 4 / kRun * (kLanes / 4) + word / 4) * kRun + word % kRun;
+      }
+      return order;
+    }();
+    const auto order = hn::SetTableIndices(Tag<std::uint32_t>(), kOrder.data());
+    return as<Slot>(hn::TableLookupLanes(as<std::uint32_t>(row), order));
+  }
+
   template <typename Reader, typename D>
   TILEWRIGHT_INLINE static hn::Vec<D> slots(Reader read, D d, const char* from) {
     if constexpr (std::is_same_v<Code, Slot>) {

@@ -37,7 +37,7 @@ class InterleavedKernel {
         c_(tiles.c, extent.rows, extent.cols, kWords, room),
         a_(tiles.a, extent.rows, tiles.depth, kWords, c_.end()),
         b_(tiles.b, tiles.depth, extent.cols, kWords, a_.end()),
-        pitch_(b_.end() - room) {
+        pitch_(b_.end() - room + InterleavedOperand::kOverrun) {
     for (const Span& cols : spans_of(static_cast<int>(extent.cols), kMaxCols)) {
       if (cols.count == 0) continue;
       for (const Span& rows : spans_of(static_cast<int>(extent.rows), max_rows(cols.size))) {
@@ -69,8 +69,8 @@ class InterleavedKernel {
 
  private:
   static constexpr int kWords = Math::kWords;
-  static constexpr int kMaxRows = kRegisters < 16 ? 2 : 4;
-  static constexpr int kMaxCols = 4 / kWords;
+  static constexpr int kMaxRows = kRegisters < 16 ? 2 : kRegisters < 32 ? 4 : 6;
+  static constexpr int kMaxCols = (kRegisters < 32 ? 4 : 6) / kWords;
   static constexpr int kNegatedWord = kConjugate ? 1 : 0;
 
   static constexpr int max_rows(Index cols) {

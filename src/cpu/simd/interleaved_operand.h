@@ -2,6 +2,8 @@
 // stored: how it gets there from the users' matrices, and back.
 #pragma once
 
+#include <bit>
+
 #include "cpu/simd/arithmetic.h"
 #include "cpu/simd/transpose.h"
 
@@ -16,8 +18,85 @@ struct Groups {
   Index pitch;
 };
 
+// Up to kBlocks 128-bit blocks of each of kLanes items, which one load or store an item moves.
+template <int kBlocks>
+class Chunk {
+ public:
+  static constexpr int kWords = 4 * kBlocks;
+
+  template <typename Reader>
+  TILEWRIGHT_INLINE static void gather(Reader read, Items items, Index offset, char* to) {
+    V lines[kBlocks][4];
+    TILEWRIGHT_UNROLL for (int i = 0; i < 4; ++i) {
+      V row[kSpan];
+      TILEWRIGHT_UNROLL for (int j = 0; j < kSpan; ++j) {
+        row[j] = join<4 * kSpan, 4>(Tag<float>(), read, items + i + j * kItemsInVector * 4, offset);
+      }
+      TILEWRIGHT_UNROLL for (int done = 1; done < kSpan; done *= 2) unzip_blocks(row);
+      TILEWRIGHT_UNROLL for (int block = 0; block < kBlocks; ++block) lines[block][i] = row[block];
+    }
+    TILEWRIGHT_UNROLL for (int block = 0; block < kBlocks; ++block) {
+      Columns<float>::transpose_blocks(lines[block]);
+      TILEWRIGHT_UNROLL for (int i = 0; i < 4; ++i) {
+        store(lines[block][i], to + (4 * block + i) * kVectorBytes);
+      }
+    }
+  }
+
+  // Scales sums on their way out.
+  template <typename Math, typename Reader>
+  TILEWRIGHT_INLINE static void scatter(Reader read, Index words, const char* from, Items items,
+                                        Index offset, const Scaling& scaling) {
+    V lines[kBlocks][4];
+    TILEWRIGHT_UNROLL for (int block = 0; block < kBlocks; ++block) {
+      TILEWRIGHT_UNROLL for (int i = 0; i < 4; ++i) {
+        lines[block][i] = held(load(Tag<float>(), from + (4 * block + i) * kVectorBytes));
+      }
+      Columns<float>::transpose_blocks(lines[block]);
+    }
+    Sums<Math, 4 * kSpan, 1> sums;
+    TILEWRIGHT_UNROLL for (int i = 0; i < 4; ++i) {
+      V* row = sums.at + i * kSpan;
+      TILEWRIGHT_UNROLL for (int j = 0; j < kSpan; ++j) row[j] = lines[std::min(j, kBlocks - 1)][i];
+      TILEWRIGHT_UNROLL for (int done = 4; done < kLanes; done *= 2) unzip_blocks(row);
+    }
+    const auto first_item = [](int at) { return at / kSpan + at % kSpan * kItemsInVector * 4; };
+    sums.rescale(scaling, [&](V* old, int at) TILEWRIGHT_LAMBDA {
+      *old = join<4 * kSpan, 4>(Tag<float>(), read, items + first_item(at), offset);
+    });
+    hn::Vec<Piece> pieces[kLanes];
+    TILEWRIGHT_UNROLL for (int at = 0; at < 4 * kSpan; ++at) {
+      part<4>(sums.at[at], pieces + first_item(at));
+    }
+    if constexpr (std::is_same_v<Reader, Whole>) {
+      TILEWRIGHT_UNROLL for (int i = 0; i < kLanes; ++i) store(pieces[i], items[i] + offset);
+    } else {
+      store_first<kLanes, Math::kWords>(pieces, ListedRows{items}, offset, words);
+    }
+  }
+
+ private:
+  using V = Vec<float>;
+  static constexpr int kSpan = std::bit_ceil(unsigned{kBlocks});
+  using Piece = hn::FixedTag<float, std::size_t{4} * kSpan>;
+  static constexpr int kItemsInVector = kLanes / 4 / kSpan;
+
+  // Even blocks go before odd ones, which rotates the bits of a block's place in the row by one.
+  TILEWRIGHT_INLINE static void unzip_blocks(V* row) {
+    V next[kSpan] = {row[0]};
+    TILEWRIGHT_UNROLL for (int j = 0; j < kSpan / 2; ++j) {
+      next[j] = alternate_blocks<0>(row[2 * j], row[2 * j + 1]);
+      next[j + kSpan / 2] = alternate_blocks<1>(row[2 * j], row[2 * j + 1]);
+    }
+    TILEWRIGHT_UNROLL for (int j = 0; j < kSpan; ++j) row[j] = next[j];
+  }
+};
+
 class InterleavedOperand {
  public:
+  // Gathering may write this far past the end, and scattering may read there.
+  static constexpr Index kOverrun = 3 * kVectorBytes;
+
   InterleavedOperand(const View& view, Index rows, Index cols, int words, char* room)
       : offset_(view.offset), runs_(runs_of(view, rows, cols, words)), data_(room) {
     const Index line = (runs_.by_rows ? cols : rows) * words * kVectorBytes;
@@ -29,85 +108,54 @@ class InterleavedOperand {
   char* end() const { return data_ + runs_.count * runs_.words * kVectorBytes; }
 
   [[gnu::noinline]] void gather(Items items, Groups groups) const {
-    const Index words = runs_.words;
-    const auto move = [words](Items list, Index offset, char* run) TILEWRIGHT_LAMBDA {
-      rows_to_columns<float>(list, offset, words, run, kVectorBytes);
-    };
-    // Each branch compiles to a loop of its own.
-    if (words < Block::kCount) return for_each_run(items, groups, move);
-    for_each_run(items, groups, move);
+    for_each_chunk(
+        items, groups,
+        [](auto chunk, auto read, Index /*words*/, char* vectors, Items list, Index offset)
+            TILEWRIGHT_LAMBDA { chunk.gather(read, list, offset, vectors); });
   }
 
-  // Scales sums on their way out. It may read three vectors past the end.
   template <typename Math>
   [[gnu::noinline]] void scatter(Items items, Groups groups, const Scaling& scaling) const {
-    if (scaling.by_alpha || scaling.by_beta) return scatter_runs<Math>(items, groups, scaling);
-    scatter_runs<Math>(items, groups, {});
+    for_each_chunk(items, groups, [&](auto chunk, auto... place) TILEWRIGHT_LAMBDA {
+      chunk.template scatter<Math>(place..., scaling);
+    });
   }
 
   Index row_stride;
   Index col_stride;
 
  private:
-  using Block = Columns<float>;
-  template <typename Math>
-  using Lines = Sums<Math, Block::kCount, 1>;
+  // Without masks, a vector's partial stores would cost more than its whole ones save.
+  static constexpr int kMostBlocks = kMasks ? kLanes / 4 : 1;
 
-  template <typename Move>
-  TILEWRIGHT_INLINE void for_each_run(Items items, Groups groups, const Move& move) const {
+  // Sixteen addresses would only be copied to the stack, if the optimiser saw that they repeat.
+  TILEWRIGHT_INLINE static Items opaque(Items items) {
+    if constexpr (kLanes == kMaxLanes) asm volatile("" : "+r"(items));
+    return items;
+  }
+
+  template <int kBlocks = kMostBlocks, typename Move>
+  TILEWRIGHT_INLINE void for_each_chunk(Items items, Groups groups, const Move& move) const {
+    using Full = Chunk<kMostBlocks>;
     const Runs runs = runs_;
+    const Index rest = runs.words & (Full::kWords - 1);
+    if constexpr (kBlocks > 1) {
+      if (rest <= 4 * (kBlocks - 1)) return for_each_chunk<kBlocks - 1>(items, groups, move);
+    }
     for (char* room = data_; groups.count > 0;
          --groups.count, room += groups.pitch, items += kLanes) {
-      char* list[kLanes];
-      TILEWRIGHT_UNROLL for (int i = 0; i < kLanes; ++i) list[i] = items[i];
-      char* run = room;
-      Index offset = offset_;
-      for (Index left = runs.count;; offset += runs.stride, run += runs.words * kVectorBytes) {
-        move(list, offset, run);
-        if (--left == 0) break;
+      char* vectors = room;
+      for (Index left = runs.count, start = offset_; left > 0; --left, start += runs.stride) {
+        Index offset = start;
+        for (Index words = runs.words; words >= Full::kWords; words -= Full::kWords) {
+          move(Full(), Whole(), Full::kWords, vectors, opaque(items), offset);
+          offset += Full::kWords * kWordBytes;
+          vectors += Full::kWords * kVectorBytes;
+        }
+        if (rest != 0) move(Chunk<kBlocks>(), First{rest}, rest, vectors, opaque(items), offset);
+        vectors += rest * kVectorBytes;
       }
     }
-  }
-
-  template <typename Math>
-  TILEWRIGHT_INLINE void scatter_runs(Items items, Groups groups, const Scaling& scaling) const {
-    const Index words = runs_.words;
-    const auto put =
-        [](const Lines<Math>& lines, Items list, Index offset, Index count)
-            TILEWRIGHT_LAMBDA { Block::store_lines(lines.at, ListedRows{list}, offset, count); };
-    if (words < Block::kCount) {
-      return for_each_run(
-          items, groups, [&](Items list, Index offset, char* run) TILEWRIGHT_LAMBDA {
-            put(finish<Math>(run, scaling, First{words}, list, offset), list, offset, words);
-          });
-    }
-    const Index rest = words - Block::kCount;
-    for_each_run(items, groups, [&](Items list, Index offset, char* run) TILEWRIGHT_LAMBDA {
-      // The last block overlaps its neighbour, and must see the old C before that is stored.
-      Index end = offset + rest * kWordBytes;
-      pin(end);
-      const auto last = finish<Math>(run + rest * kVectorBytes, scaling, Whole(), list, end);
-      for (; offset < end; offset += kBlockBytes, run += Block::kCount * kVectorBytes) {
-        pin(offset);
-        put(finish<Math>(run, scaling, Whole(), list, offset), list, offset, Block::kCount);
-      }
-      put(last, list, end, Block::kCount);
-    });
-  }
-
-  // A block of each item's C, from the sums at `from` and the old values at `offset`.
-  template <typename Math, typename Reader>
-  TILEWRIGHT_INLINE static Lines<Math> finish(const char* from, const Scaling& scaling, Reader read,
-                                              Items list, Index offset) {
-    Lines<Math> lines;
-    TILEWRIGHT_UNROLL for (int i = 0; i < Block::kCount; ++i) {
-      lines.at[i] = held(load(Tag<float>(), from + i * kVectorBytes));
-    }
-    Block::transpose_blocks(lines.at);
-    lines.rescale(scaling, [&](Vec<float>* old, int line) TILEWRIGHT_LAMBDA {
-      *old = Block::load_line(read, list + line, offset);
-    });
-    return lines;
   }
 
   Index offset_;

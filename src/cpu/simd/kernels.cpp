@@ -14,6 +14,7 @@ constexpr Packing packing(Mover seal = nullptr) {
   return {.element_bytes = Format::kBytes * kValues,
           .slot_bytes = kWordBytes * kValues / kPerWord,
           .native = std::is_same_v<Format, Native>,
+          .verbatim = Format::kVerbatim && seal == nullptr,
           .along = move_rows<ToWords<Format, false>, kValues>,
           .across = move_panel<ToWords<Format, (kPerWord > 1)>, kValues, kPerWord>,
           .seal = seal};

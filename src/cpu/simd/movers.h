@@ -47,6 +47,15 @@ struct ToWords {
   TILEWRIGHT_INLINE static void move(const char* from, char* to, Index values, Index stride,
                                      Index depth) {
     constexpr int kStep = kLanes * (kAcross ? 1 : Format::kPerWord);
+    if constexpr (kAcross) {
+      constexpr int kGroup = Format::kPerWord;
+      for (; depth == kGroup && values >= kGroup * kLanes; values -= kGroup * kLanes) {
+        Words group[kGroup];
+        Format::across_group(from, stride, group);
+        TILEWRIGHT_UNROLL for (int i = 0; i < kGroup; ++i, to += kVectorBytes) store(group[i], to);
+        from += kGroup * kLanes * Format::kBytes;
+      }
+    }
     _Pragma("GCC unroll 4") for (; values >= kStep; values -= kStep, from += kStep * Format::kBytes,
                                                     to += kVectorBytes) {
       store(words(Whole(), from, stride, depth), to);
@@ -85,21 +94,23 @@ struct AddWords {
   }
 };
 
-// Appends to a packed row of A what cancels the offset in B's bytes.
+// Copies a row of A, and appends what cancels the offset in B's bytes. May be in place.
 struct SealInt8Row {
   TILEWRIGHT_INLINE static void move(const char* from, char* to, Index values, Index /*stride*/,
                                      Index /*depth*/) {
     const Tag<std::uint32_t> d;
-    const Index words = ceil_div(values, 4);
     const Words offsets = hn::Set(d, kInt8DotOffset * 0x01010101U);
     Words excess = hn::Zero(d);
-    for (Index word = 0; word < words; word += kLanes) {
-      const Words row =
-          load_first(d, from + word * kWordBytes, std::min<Index>(words - word, kLanes));
+    const auto copy = [&](auto read, Index at) TILEWRIGHT_LAMBDA {
+      const Words row = Int8Quads::along(read, from + at);
+      store(row, to + at);
       excess = dot_int8_quads(row, offsets, excess);
-    }
+    };
+    Index at = 0;
+    for (; at + kVectorBytes <= values; at += kVectorBytes) copy(Whole(), at);
+    if (at < values) copy(First{values - at}, at);
     const std::uint32_t seal = 0 - hn::GetLane(hn::SumOfLanes(d, excess));
-    std::memcpy(to + words * kWordBytes, &seal, sizeof seal);
+    std::memcpy(to + round_up(values, kWordBytes), &seal, sizeof seal);
   }
 };
 

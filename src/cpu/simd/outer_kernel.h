@@ -18,6 +18,11 @@ template <typename Math, typename Format, int kRows, int kVectors, bool kLarge =
 class OuterKernel {
  public:
   static void run(const Tiles& tiles) {
+    if constexpr (kServesTiny) {
+      if (tiles.is_lone_tile(kRows) && tiles.order == Order::chain && !tiles.lookahead->active()) {
+        return run_lone_tiles(tiles);
+      }
+    }
     OuterKernel kernel(tiles);
     Index item = 0;
     do {
@@ -34,6 +39,24 @@ class OuterKernel {
   static constexpr Index kFetchSteps = kFetchWords / Math::kWords;
   static constexpr int kParts =
       std::is_same_v<Word, float> && !kLarge ? split_parts(kRows, kVectors) : 1;
+
+  static constexpr bool kServesTiny =
+      kVectors <= 2 && std::is_base_of_v<Real, Math> && std::is_same_v<Format, Native> && !kLarge;
+
+  // Tiny matrices cannot pay for loops over tiles, nor for the registers that those take.
+  [[gnu::noinline]] static void run_lone_tiles(const Tiles& described) {
+    const Tiles tiles = described;
+    OuterKernel kernel(tiles);
+    Index item = 0;
+    do {
+      kernel.a_.start(tiles.a.origin(item));
+      const char* b = tiles.b.origin(item);
+      Tile sums;
+      sums.clear();
+      kernel.add_steps<1>(b, tiles.depth, &sums);
+      sums.finish(tiles.scaling, tiles.c.origin(item), tiles.c.row_stride, tiles.words);
+    } while (++item != tiles.items);
+  }
 
   TILEWRIGHT_INLINE explicit OuterKernel(const Tiles& tiles)
       : tiles_(tiles),
@@ -84,11 +107,11 @@ class OuterKernel {
     if constexpr (!kLarge && std::is_same_v<Format, Native>) {
       // A loop of its own, as any test in the usual one would cost a tenth of its speed.
       while (tiles_.lookahead->active()) [[unlikely]] {
-          tiles_.lookahead->fetch();
-          if (depth <= kFetchSteps) break;
-          add_steps<1>(b, kFetchSteps, &sums);
-          depth -= kFetchSteps;
-        }
+        tiles_.lookahead->fetch();
+        if (depth <= kFetchSteps) break;
+        add_steps<1>(b, kFetchSteps, &sums);
+        depth -= kFetchSteps;
+      }
     }
     add_steps<1>(b, depth, &sums);
     if constexpr (Math::kPlanar) {
@@ -147,10 +170,7 @@ class OuterKernel {
     if constexpr (kVectors == 1) {
       row[0] = held(as<Word>(Format::across(first_, b, stride, Format::kPerWord)));
     } else {
-      TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
-        const char* from = b + Tile::first_word(v, words_) * Format::kBytes;
-        row[v] = held(as<Word>(Format::across(Whole(), from, stride, Format::kPerWord)));
-      }
+      read_vectors(b, stride, row);
       // A narrow B is weights or a cache of keys, which come from main memory. Elsewhere the
       // processor's own prefetching measures better.
       if constexpr (!std::is_same_v<Format, Native>) {
@@ -161,6 +181,24 @@ class OuterKernel {
           }
         }
       }
+    }
+  }
+
+  TILEWRIGHT_INLINE void read_vectors(const char* b, Index stride, V* row) const {
+    constexpr int kGroup = Format::kPerWord;
+    if constexpr (kGroup > 1 && kVectors % kGroup == 0) {
+      if (words_ == kVectors * kLanes) [[likely]] {
+        TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; v += kGroup) {
+          Words group[kGroup];
+          Format::across_group(b + v * kLanes * Format::kBytes, stride, group);
+          TILEWRIGHT_UNROLL for (int i = 0; i < kGroup; ++i) row[v + i] = as<Word>(group[i]);
+        }
+        return;
+      }
+    }
+    TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
+      const char* from = b + Tile::first_word(v, words_) * Format::kBytes;
+      row[v] = held(as<Word>(Format::across(Whole(), from, stride, kGroup)));
     }
   }
 
@@ -182,9 +220,8 @@ struct OuterTiles {
   static constexpr int kMaxWidth = kPortable ? 2 : kRowLimit < kMaxTileRows ? 4 : kMaxTileWidth;
 
   static constexpr int max_rows(int vectors) {
-    const int sums = std::min(kRegisters - vectors - 1 - Math::kTemporaries, kRegisters * 3 / 4);
-    // The widest tiles are only for a row or two, which could not otherwise hide latency.
-    return std::min({sums / vectors, kRowLimit, kPortable ? 3 : vectors > 4 ? 2 : kMaxTileRows});
+    const int sums = std::min(kRegisters - vectors - 1 - Math::kTemporaries, kRegisters * 4 / 5);
+    return std::min({sums / vectors, kRowLimit, kPortable ? 3 : kMaxTileRows});
   }
 
   template <int kRows, int kVectors>

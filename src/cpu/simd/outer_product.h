@@ -18,7 +18,12 @@ TILEWRIGHT_INLINE void add_outer_product(const RowCursor<kRows>& a, Index offset
       TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) row[v] = swap_pairs(row[v]) ^ turn;
     }
     TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
-      const V factor = broadcast<typename Math::Word>(a[i] + offset + word * kWordBytes);
+      const char* element = a[i] + offset + word * kWordBytes;
+      if constexpr (kVectors == 1 && std::is_base_of_v<Real, Math>) {
+        sums.at[i] = accumulate_broadcast(element, row[0], sums.at[i]);
+        continue;
+      }
+      const V factor = broadcast<typename Math::Word>(element);
       TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
         V& sum = sums.at[i * kVectors + v];
         if constexpr (Math::kPlanar) {

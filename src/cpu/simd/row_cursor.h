@@ -1,5 +1,6 @@
 // A position along each of kRows rows. Twelve pointers would not fit x86's registers, and would
-// each need advancing, so rows are one or two bases plus offsets that they share.
+// each need advancing. So there is one, and only odd multiples of the stride take a register, as an
+// address can double those for free.
 #pragma once
 
 #include "cpu/simd/vector.h"
@@ -11,28 +12,25 @@ template <int kRows>
 class RowCursor {
  public:
   TILEWRIGHT_INLINE explicit RowCursor(Index stride) {
-    TILEWRIGHT_UNROLL for (int i = 0; i <= kPerBase; ++i) offsets_[i] = i * stride;
+    TILEWRIGHT_UNROLL for (int i = 0; i < kRows / 2; ++i) odd_offsets_[i] = (2 * i + 1) * stride;
   }
 
-  TILEWRIGHT_INLINE void start(const char* first) {
-    TILEWRIGHT_UNROLL for (int i = 0; i < kBases; ++i) bases_[i] = first + i * offsets_[kPerBase];
-  }
+  TILEWRIGHT_INLINE void start(const char* first) { first_ = first; }
 
   TILEWRIGHT_INLINE void advance(Index bytes) {
-    TILEWRIGHT_UNROLL for (int i = 0; i < kBases; ++i) pin(bases_[i] += bytes);
-    TILEWRIGHT_UNROLL for (int i = 1; i < kPerBase; ++i) pin(offsets_[i]);
+    pin(first_ += bytes);
+    TILEWRIGHT_UNROLL for (int i = 0; i < kRows / 2; ++i) pin(odd_offsets_[i]);
   }
 
   TILEWRIGHT_INLINE const char* operator[](int row) const {
-    return bases_[row / kPerBase] + (row % kPerBase == 0 ? 0 : offsets_[row % kPerBase]);
+    if (row == 0) return first_;
+    const int scale = row & -row;
+    return first_ + odd_offsets_[row / scale / 2] * scale;
   }
 
  private:
-  static constexpr int kBases = kRows <= 6 ? 1 : kRows <= 10 ? 2 : 3;
-  static constexpr int kPerBase = (kRows + kBases - 1) / kBases;
-
-  const char* bases_[kBases];
-  Index offsets_[kPerBase + 1];
+  const char* first_;
+  Index odd_offsets_[kRows / 2 + 1];
 };
 
 }  // namespace tilewright::cpu::TILEWRIGHT_TARGET

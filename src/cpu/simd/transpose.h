@@ -10,6 +10,38 @@ namespace tilewright::cpu::TILEWRIGHT_TARGET {
 
 inline constexpr int kBlockBytes = 16;
 
+// A vector made of kPiece words from every kStep-th row. Row i is at rows[i] + offset; either may
+// be the pointer.
+template <int kPiece, int kStep, typename D, typename Reader, typename Row, typename Offset>
+TILEWRIGHT_INLINE hn::Vec<D> join(D d, Reader read, const Row* rows, Offset offset) {
+  constexpr int kPieces = hn::MaxLanes(D()) / kPiece;
+  if constexpr (kPieces == 1) {
+    return read(d, rows[0] + offset);
+  } else if constexpr (kPiece == 4 && std::is_same_v<Reader, Whole>) {
+    auto line = broadcast_block(rows[0] + offset);
+    TILEWRIGHT_UNROLL for (int block = 1; block < kPieces; ++block) {
+      line = insert_block(line, block, rows[block * kStep] + offset);
+    }
+    return line;
+  } else {
+    const hn::Half<D> half;
+    return hn::Combine(d, join<kPiece, kStep>(half, read, rows + kPieces / 2 * kStep, offset),
+                       join<kPiece, kStep>(half, read, rows, offset));
+  }
+}
+
+// The reverse: cuts a vector into every kStep-th of `pieces`.
+template <int kStep, typename V, typename Piece>
+TILEWRIGHT_INLINE void part(V line, Piece* pieces) {
+  if constexpr (std::is_same_v<V, Piece>) {
+    *pieces = line;
+  } else {
+    const hn::Half<hn::DFromV<V>> half;
+    part<kStep>(hn::LowerHalf(half, line), pieces);
+    part<kStep>(hn::UpperHalf(half, line), pieces + sizeof(V) / sizeof(Piece) / 2 * kStep);
+  }
+}
+
 // One 128-bit block from each of as many rows as a vector has lanes of T, a word or a pair of them.
 // Once loaded, line j holds column j of all those rows.
 template <typename T>
@@ -20,17 +52,36 @@ struct Columns {
 
   Vec<T> lines[kCount];
 
-  // Row i is at rows[i] + offset; either may be the pointer.
   template <typename Reader, typename Row, typename Offset>
   TILEWRIGHT_INLINE void load_rows(Reader read, const Row* rows, Offset offset) {
     TILEWRIGHT_UNROLL for (int i = 0; i < kCount; ++i) lines[i] = load_line(read, rows + i, offset);
     transpose_blocks(lines);
   }
 
+  // The same, but spends nothing on most rows beyond those that fill `words` of each line.
+  template <typename Row, typename Offset>
+  TILEWRIGHT_INLINE void load_first_rows(const Row* rows, Offset offset, Index words) {
+    if constexpr (kMasks) {
+      TILEWRIGHT_UNROLL for (int i = 0; i < kCount; ++i) {
+        lines[i] = as<T>(broadcast_block(rows[i] + offset));
+      }
+      TILEWRIGHT_UNROLL for (int block = 1; block < kRows / kCount; ++block) {
+        if (words <= 4 * block) break;
+        TILEWRIGHT_UNROLL for (int i = 0; i < kCount; ++i) {
+          const char* from = rows[block * kCount + i] + offset;
+          lines[i] = as<T>(insert_block(as<float>(lines[i]), block, from));
+        }
+      }
+      transpose_blocks(lines);
+    } else {
+      load_rows(Whole(), rows, offset);
+    }
+  }
+
   // Before or after transpose_blocks, line i has the block of every kCount-th row from i.
   template <typename Reader, typename Row, typename Offset>
   TILEWRIGHT_INLINE static Vec<T> load_line(Reader read, const Row* rows, Offset offset) {
-    return as<T>(join(Tag<float>(), read, rows, offset));
+    return as<T>(join<4, kCount>(Tag<float>(), read, rows, offset));
   }
 
   // Stores the first `words` of each row's block, from lines that are like load_line's.
@@ -38,48 +89,13 @@ struct Columns {
   TILEWRIGHT_INLINE static void store_lines(const Vec<T>* lines, Rows rows, Index offset,
                                             Index words) {
     hn::Vec<hn::FixedTag<float, 4>> blocks[kRows];
-    TILEWRIGHT_UNROLL for (int i = 0; i < kCount; ++i) part(as<float>(lines[i]), blocks + i);
+    TILEWRIGHT_UNROLL for (int i = 0; i < kCount; ++i)
+        part<kCount>(as<float>(lines[i]), blocks + i);
     store_first<kRows, kWords>(blocks, rows, offset, words);
   }
 
-  // Each perfect shuffle rotates the bits of (line, lane) by one.
   TILEWRIGHT_INLINE static void transpose_blocks(Vec<T>* lines) {
-    TILEWRIGHT_UNROLL for (int done = 1; done < kCount; done *= 2) {
-      Vec<T> next[kCount];
-      TILEWRIGHT_UNROLL for (int i = 0; i < kCount / 2; ++i) {
-        zip(next[2 * i] = lines[i], next[2 * i + 1] = lines[i + kCount / 2]);
-      }
-      TILEWRIGHT_UNROLL for (int i = 0; i < kCount; ++i) lines[i] = next[i];
-    }
-  }
-
- private:
-  template <typename D, typename Reader, typename Row, typename Offset>
-  TILEWRIGHT_INLINE static hn::Vec<D> join(D d, Reader read, const Row* rows, Offset offset) {
-    if constexpr (hn::MaxLanes(D()) == 4) {
-      return read(d, rows[0] + offset);
-    } else if constexpr (hn::MaxLanes(D()) == 8 && std::is_same_v<Reader, Whole>) {
-      // An insertion would take a multiplier's turn, as a blend need not.
-      const auto block = [&](Row row) TILEWRIGHT_LAMBDA {
-        return hn::LoadDup128(d, reinterpret_cast<const float*>(row + offset));
-      };
-      return hn::ConcatUpperLower(d, block(rows[kCount]), block(rows[0]));
-    } else {
-      const hn::Half<D> half;
-      return hn::Combine(d, join(half, read, rows + hn::MaxLanes(half) / kWords, offset),
-                         join(half, read, rows, offset));
-    }
-  }
-
-  template <typename V, typename Block>
-  TILEWRIGHT_INLINE static void part(V line, Block* blocks) {
-    if constexpr (std::is_same_v<V, Block>) {
-      *blocks = line;
-    } else {
-      const hn::Half<hn::DFromV<V>> half;
-      part(hn::LowerHalf(half, line), blocks);
-      part(hn::UpperHalf(half, line), blocks + hn::MaxLanes(half) / kWords);
-    }
+    TILEWRIGHT_UNROLL for (int done = 1; done < kCount; done *= 2) perfect_shuffle<kCount>(lines);
   }
 };
 

@@ -16,7 +16,8 @@ namespace tilewright::cpu::TILEWRIGHT_TARGET {
 template <typename Math, int kRows, int kVectors>
 class TurningKernel {
  public:
-  static void run(const Tiles& tiles) {
+  static void run(const Tiles& described) {
+    const Tiles tiles = described;
     TurningKernel kernel(tiles);
     Index item = 0;
     do {
@@ -78,7 +79,11 @@ class TurningKernel {
   TILEWRIGHT_INLINE void add_steps(Index count, Tile& sums) {
     Block blocks[kVectors];
     TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
-      blocks[v].load_rows(Whole(), columns_, b_[v]);
+      if constexpr (kVectors == 1) {
+        blocks[v].load_first_rows(columns_, b_[v], tiles_.words);
+      } else {
+        blocks[v].load_rows(Whole(), columns_, b_[v]);
+      }
       pin(b_[v] += count * Math::kWords * kWordBytes);
     }
     TILEWRIGHT_UNROLL for (int step = 0; step < Block::kCount; ++step) {
@@ -103,11 +108,12 @@ template <typename Math>
 struct TurningTiles {
   static constexpr int kUnitWords = kLanes;
   static constexpr int kMinWidth = 1;
-  static constexpr int kMaxWidth = 2 * Math::kWords;
+  static constexpr int kMaxWidth = kLanes < kMaxLanes ? 2 * Math::kWords : 1 + Math::kWords;
 
   static constexpr int max_rows(int vectors) {
     const int sums = kRegisters - vectors * 4 / Math::kWords - 1 - Math::kTemporaries;
-    return std::clamp(std::min(sums, 12) / vectors, 1, kPortable ? 3 : 8);
+    const int most = kPortable ? 3 : kRegisters < 32 ? 8 : kMaxTileRows;
+    return std::clamp(std::min(sums, kRegisters * 3 / 4) / vectors, 1, most);
   }
 
   template <int kRows, int kVectors>

@@ -119,13 +119,24 @@ TILEWRIGHT_INLINE void prefetch(const char* base, Index offset) {
       reinterpret_cast<const void*>(reinterpret_cast<std::uintptr_t>(base) + offset));
 }
 
+// `count` is at most a vector's. Highway's own allows any, by a branch that stays inside loops.
+template <typename D>
+TILEWRIGHT_INLINE hn::Mask<D> first_lanes(D d, Index count) {
+#if HWY_TARGET == HWY_AVX3
+  using Mask = decltype(hn::FirstN(d, 0));
+  return Mask{static_cast<decltype(Mask::raw)>(_bzhi_u64(~0ULL, count))};
+#else
+  return hn::FirstN(d, count);
+#endif
+}
+
 // The first `count` lanes, then zeros. Touches no memory past them.
 template <typename D>
 TILEWRIGHT_INLINE hn::Vec<D> load_first(D d, const char* from, Index count) {
   using T = hn::TFromD<D>;
   constexpr int kCount = hn::MaxLanes(D());
   if constexpr (kMasks || (kX86 && sizeof(T) == kWordBytes)) {
-    return hn::MaskedLoad(hn::FirstN(d, count), d, reinterpret_cast<const T*>(from));
+    return hn::MaskedLoad(first_lanes(d, count), d, reinterpret_cast<const T*>(from));
   } else {
     if (count == kCount) return load(d, from);
     std::array<T, kCount> lanes{};
@@ -176,13 +187,10 @@ TILEWRIGHT_INLINE void store_first(const V* vectors, Rows rows, Index offset, In
   using D = hn::DFromV<V>;
   constexpr int kMiddle = (kLeast + kMost) / kStep / 2 * kStep;
   if constexpr (kMasks) {
-    if (count == kMost) {
-      TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) store(vectors[i], rows.next() + offset);
-      return;
-    }
-    const auto mask = hn::FirstN(D(), count);
+    const auto mask = first_lanes(D(), count);
     TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
-      hn::BlendedStore(vectors[i], mask, D(),
+      // GCC would merge the store with an extraction, whose masked lanes can fault.
+      hn::BlendedStore(held(vectors[i]), mask, D(),
                        reinterpret_cast<hn::TFromV<V>*>(rows.next() + offset));
     }
   } else if constexpr (kLeast == kMost) {
@@ -195,12 +203,51 @@ TILEWRIGHT_INLINE void store_first(const V* vectors, Rows rows, Index offset, In
   }
 }
 
+TILEWRIGHT_INLINE Vec<float> broadcast_block(const char* from) {
+  return hn::LoadDup128(Tag<float>(), reinterpret_cast<const float*>(from));
+}
+
+// Replaces a 128-bit block other than the first, by a blend. An insertion would take a multiplier's
+// turn.
+TILEWRIGHT_INLINE Vec<float> insert_block(Vec<float> v, [[maybe_unused]] int block,
+                                          const char* from) {
+#if HWY_TARGET == HWY_AVX3
+  const __m128 words = _mm_loadu_ps(reinterpret_cast<const float*>(from));
+  return {_mm512_mask_broadcast_f32x4(v.raw, 0xF << (4 * block), words)};
+#else
+  return hn::ConcatUpperLower(Tag<float>(), broadcast_block(from), v);
+#endif
+}
+
+// The even or the odd 128-bit blocks of two vectors, in their order.
+template <int kParity>
+TILEWRIGHT_INLINE Vec<float> alternate_blocks(Vec<float> first, Vec<float> second) {
+#if HWY_TARGET == HWY_AVX3
+  return {_mm512_maskz_shuffle_f32x4(0xFFFF, first.raw, second.raw, kParity == 0 ? 0x88 : 0xDD)};
+#elif HWY_TARGET == HWY_AVX2
+  return kParity == 0 ? hn::ConcatLowerLower(Tag<float>(), second, first)
+                      : hn::ConcatUpperUpper(Tag<float>(), second, first);
+#else
+  return kParity == 0 ? first : second;
+#endif
+}
+
 // Interleaves the lanes of two vectors, within each 128-bit block.
 template <typename V>
 TILEWRIGHT_INLINE void zip(V& first, V& second) {
   const V lower = hn::InterleaveLower(hn::DFromV<V>(), first, second);
   second = hn::InterleaveUpper(hn::DFromV<V>(), first, second);
   first = lower;
+}
+
+// Rotates the bits of (vector, lane within its block) by one, so a few of these transpose.
+template <int kCount, typename V>
+TILEWRIGHT_INLINE void perfect_shuffle(V* vectors) {
+  V next[kCount];
+  TILEWRIGHT_UNROLL for (int i = 0; i < kCount / 2; ++i) {
+    zip(next[2 * i] = vectors[i], next[2 * i + 1] = vectors[i + kCount / 2]);
+  }
+  TILEWRIGHT_UNROLL for (int i = 0; i < kCount; ++i) vectors[i] = next[i];
 }
 
 // Every 128-bit block of the result is the sum of all of them.
