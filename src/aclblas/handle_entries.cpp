@@ -33,7 +33,7 @@ aclblasStatus_t aclblasCreate(aclblasHandle_t* handle) {
     }
     // GEMM calls check only for null, so rubbish left here by a failure would crash them.
     *handle = nullptr;
-    std::unique_ptr<_aclblas_handle> created(new _aclblas_handle{default_device()});
+    auto created = std::make_unique<_aclblas_handle>(default_device());
     remember(Resource::handle, created.get());
     *handle = created.release();
   });

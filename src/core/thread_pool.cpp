@@ -180,9 +180,8 @@ int default_thread_count() {
   const std::string_view text = variable != nullptr ? variable : "";
   if (text.empty()) return std::min(usable_cores(), kMaxThreads);
   int threads = 0;
-  const char* end = text.data() + text.size();
-  if (std::from_chars(text.data(), end, threads).ptr != end || threads < 1 ||
-      threads > kMaxThreads) {
+  const char* end = variable + text.size();
+  if (std::from_chars(variable, end, threads).ptr != end || threads < 1 || threads > kMaxThreads) {
     fail(ErrorCode::invalid_argument,
          "TILEWRIGHT_NUM_THREADS is '{}', but must be a whole number from 1 to {}", text,
          kMaxThreads);

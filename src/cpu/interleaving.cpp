@@ -58,8 +58,9 @@ Index interleaving_bytes(const Product& product, const Route& route, const Tilin
   const Index vector_bytes = lanes * kWordBytes;
   const Index words = ((p.m + p.n) * p.k + p.m * p.n) * p.words();
   const double padding = real(round_up(items, lanes)) / real(items);
+  const double discount = lanes == kMaxLanes ? kMaskedInterleavingGain : 1;
   if (words * vector_bytes > processor.l1_bytes ||
-      interleaved_cycles(p, lanes) * padding > tiled_cycles(p, tiling, lanes)) {
+      interleaved_cycles(p, lanes) * padding * discount > tiled_cycles(p, tiling, lanes)) {
     return 0;
   }
   return (words + 3) * vector_bytes + kInterleavedBytes;

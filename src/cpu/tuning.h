@@ -48,6 +48,8 @@ inline constexpr Index kShortestPlanarDepth = 12;
 // The measured time of the turning and short kernels, over that of TileCost's tiles.
 inline constexpr double kTurningOverhead = 1.12;
 inline constexpr double kHoldingGain = 0.9;
+// AVX-512 moves a whole line of each item at once. Fitted to 100 tiny cases on Zen 5.
+inline constexpr double kMaskedInterleavingGain = 0.7;
 // A column-major strip must span several cache lines.
 inline constexpr Index kStripRows = 60;
 inline constexpr Index kColumnMajorStripRows = 96;

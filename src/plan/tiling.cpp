@@ -170,6 +170,7 @@ Problem problem_of(const tiling::Shape& shape) {
 tiling::Launch tiling_launch_of(const Report& report) {
   const Plan& plan = report.plan;
   // A strategy's name is a string literal, so it ends in a null.
+  // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage)
   return {.strategy = name_of(plan.strategy).data(),
           .block_count =
               plan.launches.empty() ? 0 : dealing_of(plan.problem, plan.launches.front()).cores,

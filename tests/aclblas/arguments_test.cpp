@@ -38,7 +38,9 @@ std::vector<Mistake> mistakes_of(Entry entry) {
       true, [](TestCase& t) { t.null_handle = true; }, ACLBLAS_STATUS_HANDLE_IS_NULLPTR,
       "handle is null");
   add(true, [](TestCase& t) { t.transa = kBadOperation; }, bad_operation, "transa is 255");
-  add(true, [](TestCase& t) { t.transb = {}; }, bad_operation, "transb is 0");
+  add(
+      true, [](TestCase& t) { t.transb = static_cast<aclblasOperation_t>(0); }, bad_operation,
+      "transb is 0");
   add(true, [](TestCase& t) { t.m = -1; }, kInvalid, "m is -1");
   add(true, [](TestCase& t) { t.n = INT_MIN; }, kInvalid, "n is -2147483648");
   add(true, [](TestCase& t) { t.k = -3; }, kInvalid, "k is -3");

@@ -48,6 +48,7 @@ TEST(Figure, TheBlocksThatAreDrawnTileTheOutput) {
     for (const std::string& hint : after_each(figure, ": C[")) {
       long item = 0, top = 0, bottom = 0, left = 0, right = 0, k_begin = 0;
       long k_end = std::max<long>(problem.k, 1);
+      // NOLINTNEXTLINE(bugprone-unchecked-string-to-number-conversion): the count is checked.
       ASSERT_GE(std::sscanf(hint.c_str(), "%ld, %ld:%ld, %ld:%ld], k %ld:%ld", &item, &top, &bottom,
                             &left, &right, &k_begin, &k_end),
                 5);

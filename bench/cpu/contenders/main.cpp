@@ -85,18 +85,18 @@ double seconds_per_call(const Run& run, double at_least) {
 }
 
 void serve(const Contender& contender, char* arena) {
-  std::cout << contender.version << std::endl;
+  std::cout << std::unitbuf << contender.version << '\n';
   Run run;
   for (std::string request; std::cin >> request;) {
     if (request == "prepare") {
       run = contender.prepare(read_job(std::cin, arena));
-      std::cout << "ready" << std::endl;
+      std::cout << "ready" << '\n';
     } else {
       double warm_up = 0, seconds = 0;
       std::cin >> warm_up >> seconds;
       move_to_last_core();
       if (warm_up > 0) seconds_per_call(run, warm_up);
-      std::cout << seconds_per_call(run, seconds) << std::endl;
+      std::cout << seconds_per_call(run, seconds) << '\n';
     }
   }
 }

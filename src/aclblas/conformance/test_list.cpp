@@ -137,6 +137,7 @@ class Fields {
   template <typename Read, typename... Path>
   void add(std::string_view name, Read read, Path... path) {
     fields_.emplace_back([=, column = table_.column(name)](const Row& row, TestCase& test) {
+      // NOLINTNEXTLINE(bugprone-optional-value-conversion): only some members are optional.
       if (const auto value = read(row, column)) (test.*....*path) = *value;
     });
   }

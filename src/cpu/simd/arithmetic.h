@@ -101,8 +101,8 @@ struct Sums {
   }
 
   TILEWRIGHT_INLINE void finish(const Scaling& scaling, char* c, Index row_stride, Index words) {
-    rescale(scaling, [rows = StridedRows{c, row_stride}, words](
-                         V* old, int /*i*/) mutable TILEWRIGHT_LAMBDA {
+    StridedRows rows{c, row_stride};
+    rescale(scaling, [&](V* old, int /*i*/) TILEWRIGHT_LAMBDA {
       const char* row = rows.next();
       TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) old[v] = read(row, v, words);
     });

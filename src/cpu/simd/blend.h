@@ -58,7 +58,7 @@ TILEWRIGHT_INLINE Vec<Key> narrow(const std::uint32_t* indices, Vec<std::uint32_
   } else {
     using Wider = hwy::MakeWide<Key>;
     const auto low = narrow<Wider>(indices, first_row, rows);
-    const auto high = narrow<Wider>(indices + kVectorBytes / sizeof(Wider), first_row, rows);
+    const auto high = narrow<Wider>(indices + hn::MaxLanes(Tag<Wider>()), first_row, rows);
     return hn::ConcatEven(Tag<Key>(), as<Key>(high), as<Key>(low));
   }
 }

@@ -78,7 +78,8 @@ class OuterKernel {
         tile(a, from, to, item, rows, panels);
         if (kVectors == 1 || --panels == 0) break;
       }
-      if ((rows -= kRows) == 0) return;
+      rows -= kRows;
+      if (rows == 0) return;
     }
   }
 

@@ -50,7 +50,8 @@ class TurningKernel {
       for (Index rows = tiles_.rows;;
            from += kRows * tiles_.a.row_stride, to += kRows * tiles_.c.row_stride) {
         tile(from, b, to);
-        if ((rows -= kRows) == 0) break;
+        rows -= kRows;
+        if (rows == 0) break;
       }
       if (--panels == 0) return;
     }

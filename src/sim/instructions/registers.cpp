@@ -129,8 +129,8 @@ void load_register(const Tile& reg, const Tile& tile, std::int64_t element, Lane
     call.submit([lanes, ends = lanes_and_memory(call, reg, tile, element, lanes)](Step& step) {
       const auto& [to, from] = ends;
       Values values = step.read(from);
-      step.write(
-          to, lanes == Lanes::broadcast ? broadcast(values, to.extent, true) : std::move(values));
+      if (lanes == Lanes::broadcast) values = broadcast(values, to.extent, true);
+      step.write(to, values);
     });
   });
 }
