@@ -142,6 +142,13 @@ class Planner {
   void choose_ahead(Index item_bytes, bool whole_items) {
     const bool kernels_fetch = p_.k > 0 && !route_.dot && !tiling_.holds_b && !tiling_.streams_row;
     if (!kernels_fetch || item_bytes <= kCachedBytes / 2 / items_) return;
+    if (tiling_.turns_b) {
+      // It fetches two panels ahead or, if there are only a few long ones, further along k.
+      const Index cols = 2 * tiling_.panel_cols;
+      const bool along_k = route_.segment < p_.k && p_.n <= 2 * cols;
+      plan_.b_ahead = along_k ? kColumnLeadBytes : cols * p_.b.col_stride * method_.b.element_bytes;
+      return;
+    }
     const Index room = processor_.l2_bytes * 7 / 8;
     const Index segment_bytes = (p_.m + plan_.cols) * route_.segment * method_.b.element_bytes;
     if (whole_items && route_.parts == 1 && item_bytes <= room) {

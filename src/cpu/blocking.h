@@ -41,6 +41,7 @@ struct Blocking {
   bool buffered = false;    // Sums are gathered in scratch memory, as C cannot hold them.
   bool keeps_sums = false;  // That buffer holds the whole block, not only a strip.
   Ahead ahead = Ahead::nothing;
+  Index b_ahead = 0;  // For the turning kernel, which fetches by itself.
 
   Region a;
   Region b;

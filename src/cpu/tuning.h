@@ -62,6 +62,7 @@ inline constexpr Index kCachedBytes = 16 << 20;
 // The processor's own prefetching follows smaller items better.
 inline constexpr Index kLeastFetchedBytes = 4 << 10;
 inline constexpr Index kLookaheadRows = 192;
+inline constexpr Index kColumnLeadBytes = 512;
 // A thread that falls behind is helped by whole tasks; shorter ones only move between caches.
 inline constexpr double kTaskCycles = 50'000;
 inline constexpr Index kMostTasksPerThread = 16;

@@ -15,6 +15,7 @@ Worker::Worker(const Job& job, char* scratch)
       scratch_(scratch),
       workspace_(job, scratch) {
   tiles_.start = {};
+  tiles_.b_ahead = plan_.b_ahead;
   tiles_.lookahead = &lookahead_;
   tiles_.conjugate = job.scalings.conjugate_a;
   tiles_.verify = job.route.verify;
@@ -141,7 +142,7 @@ void Worker::multiply_block(const Block& block, const Block* next, const View& s
 Index Worker::fetch_calls(Index rows, Index depth) const {
   const Index words = tiling_.method->a.steps(depth) * product_.words();
   return plan_.sweep.tiles() * rows / std::min(plan_.strip, plan_.rows) *
-         (tiling_.turns_b ? 1 : ceil_div(words, kFetchWords));
+         ceil_div(words, kFetchWords);
 }
 
 void Worker::fetch_items(const Block& next) {
@@ -169,7 +170,7 @@ const Sweep& Worker::sweep_for(Index rows, Index cols) {
 }
 
 void Worker::multiply_segment(const Sweep& sweep, const View& sums, Index cols, Index depth) {
-  tiles_.b_ahead = tiling_.slice * tiles_.b.row_stride;
+  if (!tiling_.turns_b) tiles_.b_ahead = tiling_.slice * tiles_.b.row_stride;
   tiles_.order = job_.route.split && depth >= kShortestSplit ? Order::split : Order::chain;
   if (tiling_.slice != 0 && depth > tiling_.slice) {
     const Index sliced = round_down(depth - 1, tiling_.slice);

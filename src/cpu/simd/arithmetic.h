@@ -28,7 +28,8 @@ struct Real : Arithmetic<float, accumulate> {};
 // would be quicker by a shuffle, but can lose all accuracy.
 struct Complex : Real {
   static constexpr int kWords = 2;
-  static constexpr int kTemporaries = 1;
+  // GCC needs some slack to keep a sum in one register through both of its terms.
+  static constexpr int kTemporaries = kRegisters < 32 ? 1 : 3;
 };
 
 // The same sums with no shuffle in the loop, as B's real and imaginary parts are in separate
@@ -48,9 +49,11 @@ struct Int8Dots : Arithmetic<std::uint32_t, dot_int8_quads> {
 };
 
 // The sign bits that, after a swap of pairs, multiply complex numbers by i, or by -i.
+inline constexpr std::uint64_t kQuarterTurns[] = {1ULL << 31, 1ULL << 63};
+
 template <typename T>
 TILEWRIGHT_INLINE Vec<T> quarter_turn(bool conjugate) {
-  return broadcast_pair<T>(conjugate ? 1ULL << 63 : 1ULL << 31);
+  return broadcast_pair<T>(kQuarterTurns[conjugate ? 1 : 0]);
 }
 
 // The factor may also conjugate, which must not turn a zero into -0.

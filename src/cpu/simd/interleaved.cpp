@@ -70,11 +70,11 @@ class InterleavedKernel {
  private:
   static constexpr int kWords = Math::kWords;
   static constexpr int kMaxRows = kRegisters < 16 ? 2 : kRegisters < 32 ? 4 : 6;
-  static constexpr int kMaxCols = (kRegisters < 32 ? 4 : 6) / kWords;
+  static constexpr int kMaxCols = kRegisters < 32 && kWords == 1 ? 4 : 6 / kWords;
   static constexpr int kNegatedWord = kConjugate ? 1 : 0;
 
   static constexpr int max_rows(Index cols) {
-    return std::min<int>((kRegisters - 1) / static_cast<int>(cols * kWords + 1), kMaxRows);
+    return std::clamp((kRegisters - kWords) / static_cast<int>(cols * kWords + 1), 1, kMaxRows);
   }
 
   struct Pass;
@@ -140,6 +140,10 @@ class InterleavedKernel {
     Index left = tiles_.depth;
     do {
       TILEWRIGHT_UNROLL for (int part = 0; part < kWords; ++part) {
+        if (part == 1) {
+          a.forget_addresses();
+          b.forget_addresses();
+        }
         V factors[kRows];
         TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
           factors[i] = held(load(Tag<float>(), a[i] + part * kVectorBytes));

@@ -108,7 +108,7 @@ class InterleavedOperand {
   char* end() const { return data_ + runs_.count * runs_.words * kVectorBytes; }
 
   [[gnu::noinline]] void gather(Items items, Groups groups) const {
-    for_each_chunk(
+    for_each_chunk<!kMasks>(
         items, groups,
         [](auto chunk, auto read, Index /*words*/, char* vectors, Items list, Index offset)
             TILEWRIGHT_LAMBDA { chunk.gather(read, list, offset, vectors); });
@@ -116,9 +116,14 @@ class InterleavedOperand {
 
   template <typename Math>
   [[gnu::noinline]] void scatter(Items items, Groups groups, const Scaling& scaling) const {
-    for_each_chunk(items, groups, [&](auto chunk, auto... place) TILEWRIGHT_LAMBDA {
-      chunk.template scatter<Math>(place..., scaling);
-    });
+    const auto scaled_by = [](const Scaling& factors) {
+      return [&factors](auto chunk, auto... place)
+                 TILEWRIGHT_LAMBDA { chunk.template scatter<Math>(place..., factors); };
+    };
+    if (kMasks || scaling.by_alpha || scaling.by_beta) {
+      return for_each_chunk<false>(items, groups, scaled_by(scaling));
+    }
+    for_each_chunk<true>(items, groups, scaled_by({}));
   }
 
   Index row_stride;
@@ -134,26 +139,50 @@ class InterleavedOperand {
     return items;
   }
 
-  template <int kBlocks = kMostBlocks, typename Move>
+  // With kOverlaps, a run ends in a whole chunk that repeats some of its neighbour's words.
+  template <bool kOverlaps, int kBlocks = kMostBlocks, typename Move>
   TILEWRIGHT_INLINE void for_each_chunk(Items items, Groups groups, const Move& move) const {
     using Full = Chunk<kMostBlocks>;
     const Runs runs = runs_;
     const Index rest = runs.words & (Full::kWords - 1);
     if constexpr (kBlocks > 1) {
-      if (rest <= 4 * (kBlocks - 1)) return for_each_chunk<kBlocks - 1>(items, groups, move);
+      if (rest <= 4 * (kBlocks - 1))
+        return for_each_chunk<kOverlaps, kBlocks - 1>(items, groups, move);
     }
+    if (kOverlaps && runs.words >= Full::kWords) {
+      const Index last = runs.words - Full::kWords;
+      return for_each_run(items, groups,
+                          [&](char* vectors, Items list, Index offset) TILEWRIGHT_LAMBDA {
+                            for (Index word = 0;; word = std::min(word + Full::kWords, last)) {
+                              move(Full(), Whole(), Full::kWords, vectors + word * kVectorBytes,
+                                   list, offset + word * kWordBytes);
+                              if (word == last) return;
+                            }
+                          });
+    }
+    for_each_run(items, groups, [&](char* vectors, Items list, Index offset) TILEWRIGHT_LAMBDA {
+      for (Index words = runs.words; !kOverlaps && words >= Full::kWords; words -= Full::kWords) {
+        move(Full(), Whole(), Full::kWords, vectors, opaque(list), offset);
+        offset += Full::kWords * kWordBytes;
+        vectors += Full::kWords * kVectorBytes;
+      }
+      if (rest != 0) move(Chunk<kBlocks>(), First{rest}, rest, vectors, opaque(list), offset);
+    });
+  }
+
+  template <typename Move>
+  TILEWRIGHT_INLINE void for_each_run(Items items, Groups groups, const Move& move) const {
+    const Runs runs = runs_;
+    const Index first = offset_;
     for (char* room = data_; groups.count > 0;
          --groups.count, room += groups.pitch, items += kLanes) {
+      // No store can change a copy, so it may live in registers.
+      char* copy[kLanes];
+      TILEWRIGHT_UNROLL for (int i = 0; i < kLanes; ++i) copy[i] = items[i];
       char* vectors = room;
-      for (Index left = runs.count, start = offset_; left > 0; --left, start += runs.stride) {
-        Index offset = start;
-        for (Index words = runs.words; words >= Full::kWords; words -= Full::kWords) {
-          move(Full(), Whole(), Full::kWords, vectors, opaque(items), offset);
-          offset += Full::kWords * kWordBytes;
-          vectors += Full::kWords * kVectorBytes;
-        }
-        if (rest != 0) move(Chunk<kBlocks>(), First{rest}, rest, vectors, opaque(items), offset);
-        vectors += rest * kVectorBytes;
+      for (Index left = runs.count, offset = first; left > 0; --left, offset += runs.stride) {
+        move(vectors, kLanes < kMaxLanes ? copy : items, offset);
+        vectors += runs.words * kVectorBytes;
       }
     }
   }

@@ -65,7 +65,7 @@ class OuterKernel {
         c_tile_stride_(kRows * tiles.c.row_stride),
         words_(kLarge ? kVectors * kLanes : tiles.words),
         first_{tiles.words},
-        turn_(quarter_turn<Word>(tiles.conjugate)) {}
+        turn_(tiles.conjugate) {}
 
   TILEWRIGHT_INLINE void multiply(Index item) {
     const char* a = tiles_.a.origin(item);
@@ -138,7 +138,8 @@ class OuterKernel {
     Tile parts[kParts];
     TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part) parts[part].clear();
     add_steps<kParts>(b, length, parts);
-    TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part) sums.add(parts[part]);
+    sums = parts[0];
+    TILEWRIGHT_UNROLL for (int part = 1; part < kParts; ++part) sums.add(parts[part]);
     a_.advance((kParts - 1) * length * tiles_.a.col_stride);
     b += (kParts - 1) * length * tiles_.b.row_stride * Format::kPerWord;
     return kParts * length;
@@ -210,7 +211,7 @@ class OuterKernel {
   Index words_;
   Index a_ahead_ = 0;
   First first_;
-  V turn_;
+  Turn turn_;
 };
 
 // The tiles of OuterKernel that fit the registers, up to kRowLimit rows.

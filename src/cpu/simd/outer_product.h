@@ -8,14 +8,31 @@
 HWY_BEFORE_NAMESPACE();
 namespace tilewright::cpu::TILEWRIGHT_TARGET {
 
-// The elements of A are `offset` past the cursor. A complex row is used up, and `turn` is its
-// quarter_turn.
+// A quarter_turn that is read from memory at each use. Given a register for a whole loop, it would
+// push a sum out of the largest tiles.
+class Turn {
+ public:
+  TILEWRIGHT_INLINE explicit Turn(bool conjugate) : signs_(&kQuarterTurns[conjugate ? 1 : 0]) {}
+
+  template <typename Word>
+  TILEWRIGHT_INLINE Vec<Word> signs() {
+    pin(signs_);
+    return broadcast_pair<Word>(*signs_);
+  }
+
+ private:
+  const std::uint64_t* signs_;
+};
+
+// The elements of A are `offset` past the cursor. A complex row is used up.
 template <typename Math, int kRows, int kVectors, typename V>
-TILEWRIGHT_INLINE void add_outer_product(const RowCursor<kRows>& a, Index offset, V* row, V turn,
+TILEWRIGHT_INLINE void add_outer_product(RowCursor<kRows>& a, Index offset, V* row, Turn& turn,
                                          Sums<Math, kRows, kVectors>& sums) {
   TILEWRIGHT_UNROLL for (int word = 0; word < Math::kWords; ++word) {
+    if (word == 1) a.forget_addresses();
     if (word == 1 && !Math::kPlanar) {
-      TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) row[v] = swap_pairs(row[v]) ^ turn;
+      const V signs = turn.signs<typename Math::Word>();
+      TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) row[v] = swap_pairs(row[v]) ^ signs;
     }
     TILEWRIGHT_UNROLL for (int i = 0; i < kRows; ++i) {
       const char* element = a[i] + offset + word * kWordBytes;

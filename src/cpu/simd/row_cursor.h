@@ -18,7 +18,13 @@ class RowCursor {
   TILEWRIGHT_INLINE void start(const char* first) { first_ = first; }
 
   TILEWRIGHT_INLINE void advance(Index bytes) {
-    pin(first_ += bytes);
+    first_ += bytes;
+    forget_addresses();
+  }
+
+  // The optimiser would keep in a register each address, or vector, that is used twice.
+  TILEWRIGHT_INLINE void forget_addresses() {
+    pin(first_);
     TILEWRIGHT_UNROLL for (int i = 0; i < kRows / 2; ++i) pin(odd_offsets_[i]);
   }
 

@@ -5,7 +5,6 @@
 
 #include <algorithm>
 
-#include "cpu/lookahead.h"
 #include "cpu/simd/outer_product.h"
 #include "cpu/simd/transpose.h"
 
@@ -31,7 +30,7 @@ class TurningKernel {
   using Block = Columns<std::conditional_t<Math::kWords == 1, float, double>>;
 
   TILEWRIGHT_INLINE explicit TurningKernel(const Tiles& tiles)
-      : tiles_(tiles), a_(tiles.a.row_stride), turn_(quarter_turn<float>(tiles.conjugate)) {
+      : tiles_(tiles), a_(tiles.a.row_stride), turn_(tiles.conjugate) {
     const Index stride = tiles.b.col_stride;
     // Lanes past the end of a lone vector repeat its first column.
     TILEWRIGHT_UNROLL for (int i = 1; i < Block::kRows; ++i) {
@@ -58,8 +57,6 @@ class TurningKernel {
   }
 
   TILEWRIGHT_INLINE void tile(const char* a, const char* b, char* c) {
-    if (tiles_.lookahead->active()) [[unlikely]]
-      tiles_.lookahead->fetch();
     a_.start(a);
     TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) b_[v] = b + starts_[v];
     Tile sums;
@@ -71,9 +68,20 @@ class TurningKernel {
       depth -= odd;
     }
     do {
+      if (tiles_.b_ahead != 0) fetch_ahead(depth / Block::kCount);
       add_steps(Block::kCount, sums);
     } while ((depth -= Block::kCount) != 0);
     sums.finish(tiles_.scaling, c, tiles_.c.row_stride, tiles_.words);
+  }
+
+  // The processor cannot follow so many short columns. Four blocks make a cache line, so each block
+  // fetches for a quarter of them.
+  TILEWRIGHT_INLINE void fetch_ahead(Index block) const {
+    const Index ahead = tiles_.b_ahead + (block & 3) * tiles_.b.col_stride;
+    TILEWRIGHT_UNROLL for (int v = 0; v < kVectors; ++v) {
+      TILEWRIGHT_UNROLL for (int i = 0; i < Block::kRows; i += 4)
+          prefetch(b_[v] + columns_[i], ahead);
+    }
   }
 
   // At most a block of them.
@@ -102,7 +110,7 @@ class TurningKernel {
   const char* b_[kVectors];
   Index columns_[Block::kRows] = {};
   Index starts_[kVectors];
-  V turn_;
+  Turn turn_;
 };
 
 template <typename Math>
@@ -114,7 +122,7 @@ struct TurningTiles {
   static constexpr int max_rows(int vectors) {
     const int sums = kRegisters - vectors * 4 / Math::kWords - 1 - Math::kTemporaries;
     const int most = kPortable ? 3 : kRegisters < 32 ? 8 : kMaxTileRows;
-    return std::clamp(std::min(sums, kRegisters * 3 / 4) / vectors, 1, most);
+    return std::clamp(std::min(sums, kRegisters < 32 ? 12 : 20) / vectors, 1, most);
   }
 
   template <int kRows, int kVectors>
