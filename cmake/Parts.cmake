@@ -25,6 +25,11 @@ function(tilewright_part name)
   target_link_libraries(tilewright PRIVATE $<BUILD_INTERFACE:tilewright_${name}>)
 endfunction()
 
+# Compiles a target's sources several at a time, as their shared headers take most of the time.
+function(tilewright_compile_together target files)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE ${files})
+endfunction()
+
 # tilewright_tests(NAME [LIBRARY...]): this folder's *_test.cpp files become the program NAME_tests.
 function(tilewright_tests name)
   file(GLOB sources CONFIGURE_DEPENDS *_test.cpp)

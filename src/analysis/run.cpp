@@ -78,8 +78,8 @@ Operands operands_without_data(const Case& c) {
 }
 
 // A case's data, in a device's memory.
-struct Uploaded {
-  Uploaded(Device& device, const Case& c)
+struct UploadedProduct {
+  UploadedProduct(Device& device, const Case& c)
       : data(storage_of(c, order_of(c))),
         a(upload(device, data.a)),
         b(upload(device, data.b)),
@@ -110,7 +110,7 @@ template <typename Kernels>
 RunResult simulate(const Case& c, const RunOptions& options, Kernels kernels) {
   const auto start = Clock::now();
   require_runnable(sim_device(), c, options);
-  std::optional<Uploaded> uploaded;
+  std::optional<UploadedProduct> uploaded;
   if (options.verify && !c.problem.empty()) uploaded.emplace(sim_device(), c);
   const Operands operands = uploaded ? uploaded->operands : operands_without_data(c);
   Simulation simulation =
@@ -162,7 +162,7 @@ RunResult run_case(Device& device, const Case& c, const RunOptions& options) {
 
   Case exact = c;
   exact.problem.hf32 = false;
-  const Uploaded uploaded(device, c);
+  const UploadedProduct uploaded(device, c);
   run_matmul(device, exact.problem, uploaded.operands);
   if (options.verify) {
     result.verification = download_and_verify(device, exact, uploaded.data, uploaded.output.get());

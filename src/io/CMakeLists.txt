@@ -2,6 +2,7 @@ find_library(CSV_LIBRARY csv REQUIRED)
 find_package(nlohmann_json REQUIRED)
 
 tilewright_part(io ${CSV_LIBRARY} nlohmann_json::nlohmann_json)
+tilewright_compile_together(tilewright_io 8)
 
 # tilewright_embed(FILE): `#include "NAME.inc"` gives the file's text as a string literal.
 function(tilewright_embed file)

@@ -1,1 +1,2 @@
 tilewright_part(npu)
+tilewright_compile_together(tilewright_npu 8)

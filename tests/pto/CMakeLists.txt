@@ -1,5 +1,5 @@
 tilewright_tests(pto)
-set_target_properties(pto_tests PROPERTIES UNITY_BUILD ON)
+tilewright_compile_together(pto_tests 8)
 # The time goes into the library.
 set_property(TARGET pto_tests PROPERTY COMPILE_OPTIONS -O0)
 

@@ -15,7 +15,7 @@ namespace tilewright::html {
 namespace {
 
 constexpr double kLeft = 54, kRight = 8, kTop = 8, kBottom = 36;
-constexpr double kNamesWidth = 150, kLineHeight = 12;
+constexpr double kNamesWidth = 150, kNameHeight = 12;
 
 // The values from `least` to `most`, laid out from one coordinate to another.
 struct LogAxis {
@@ -96,7 +96,7 @@ void put_roofs(std::string& out, const Axes& axes, const Roofs& roofs, double hb
   const bool is_lone = roofs.size() == 1;
   double name_y = y.from;
   for (const auto& [peak, types] : roofs) {
-    name_y = std::min(y.at(peak) + (is_lone ? -8 : 4), name_y - kLineHeight);
+    name_y = std::min(y.at(peak) + (is_lone ? -8 : 4), name_y - kNameHeight);
     put(out,
         "<path class='tw-roof' d='M{:.1f} {:.1f}H{}'/>"
         "<text x='{}' y='{:.1f}' text-anchor='{}'>{}: {:.0f}</text>",
