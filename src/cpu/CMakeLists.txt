@@ -13,9 +13,12 @@ function(tilewright_cpu_kernels library target)
   endif()
   # What should unroll says so; -O3 would only multiply the code by unswitching it.
   target_compile_options(${library} PRIVATE -fno-strict-aliasing $<$<CONFIG:Release>:-O2>)
-  # Left alone, GCC copies sums between registers and adds up addresses inside the inner loops.
-  target_compile_options(${library} PRIVATE
-                         "$<$<CXX_COMPILER_ID:GNU>:-frename-registers;-fweb;-fno-tree-slsr>")
+  # Left alone, GCC copies sums between registers, adds up addresses inside the inner loops, and
+  # spills sums to make room for what it moves out of loops and branches.
+  if(CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+    target_compile_options(${library} PRIVATE -frename-registers -fweb -fno-tree-slsr
+                                              -fno-code-hoisting -fno-move-loop-invariants)
+  endif()
 endfunction()
 
 # Highway distrusts its emulation under older GCCs for a fault in type-based alias analysis.
