@@ -81,7 +81,7 @@ class Planner {
       const Index words = item_bytes / method_.b.element_bytes * p_.words();
       // A group is read in several passes, whose strides the processor cannot follow to memory.
       const bool cached = item_bytes <= kCachedBytes / 2 / items_;
-      plan_.group = std::clamp<Index>(processor_.l1_bytes / (cached ? 2 : 16) / kWordBytes / words,
+      plan_.group = std::clamp<Index>(processor_.l1_bytes / (cached ? 2 : 8) / kWordBytes / words,
                                       1, std::min(items_, kMaxGroup));
     }
     choose_ahead(item_bytes, whole_items);

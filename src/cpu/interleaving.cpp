@@ -19,18 +19,18 @@ bool has_unit_stride(const Operand& operand) {
   return operand.row_stride == 1 || operand.col_stride == 1;
 }
 
-// Both estimates are cycles for one matrix, fitted to timings of 750 random cases.
+// Both estimates are cycles for one matrix, fitted to timings of a thousand random cases on Zen 3.
 double interleaved_cycles(const Product& p, int lanes) {
   const Index bytes = p.words() * kWordBytes;
   const auto moving = [&](const Operand& operand, Index rows, Index cols, double per_block) {
     const View view{nullptr, 0, operand.row_stride * bytes, operand.col_stride * bytes};
     const Runs runs = runs_of(view, rows, cols, p.words());
-    return real(runs.count) * (0.73 + per_block * real(ceil_div(runs.words, 4)));
+    return real(runs.count) * (0.72 + per_block * real(ceil_div(runs.words, 4)));
   };
-  const double finishing = 1.6 + (p.beta != 0.0 ? 0.46 : 0) + 0.2 * scaling_steps(p);
-  return 1.2 + moving(p.a, p.m, p.k, 1.23) + moving(p.b, p.k, p.n, 1.23) +
+  const double finishing = 1.63 + (p.beta != 0.0 ? 0.64 : 0) + 0.19 * scaling_steps(p);
+  return 1.06 + moving(p.a, p.m, p.k, 1.11) + moving(p.b, p.k, p.n, 1.11) +
          moving(p.c, p.m, p.n, finishing) +
-         0.64 * real(p.m * p.n * p.k * p.words() * p.words()) / lanes;
+         0.65 * real(p.m * p.n * p.k * p.words() * p.words()) / lanes;
 }
 
 double tiled_cycles(const Product& p, const Tiling& tiling, int lanes) {
@@ -38,8 +38,10 @@ double tiled_cycles(const Product& p, const Tiling& tiling, int lanes) {
   // Without mask registers, a lone vector is stored in pieces.
   const int pieces =
       words < lanes && lanes < kMaxLanes ? std::popcount(static_cast<unsigned>(words)) : 1;
-  const double finishing = 1.4 * (pieces - 1) + (p.beta != 0.0 ? 0.93 : 0) + 0.2 * scaling_steps(p);
-  return 1.07 * tiling.cycles - 8 + finishing * real(p.m * ceil_div(words, lanes));
+  const double finishing =
+      0.91 * (pieces - 1) + (p.beta != 0.0 ? 0.53 : 0) + 0.38 * scaling_steps(p);
+  return (tiling.turns_b ? 1.08 : 0.99) * tiling.cycles - 7 +
+         finishing * real(p.m * ceil_div(words, lanes));
 }
 
 }  // namespace
