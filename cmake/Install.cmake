@@ -57,6 +57,8 @@ set(CPACK_DEBIAN_PACKAGE_SECTION science)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 set(CPACK_DEBIAN_MAIN_PACKAGE_NAME tilewright)
+# dpkg cannot work this out if GCC did not come from a package.
+set(CPACK_DEBIAN_MAIN_PACKAGE_DEPENDS "libstdc++6 (>= 16)")
 set(CPACK_DEBIAN_MAIN_DESCRIPTION "The program, the aclblas and C++ libraries, and their headers.")
 # NVIDIA's libraries come from several vendors' packages under different names, or from none.
 set(CPACK_DEBIAN_CUDA_PACKAGE_SHLIBDEPS OFF)

@@ -68,7 +68,7 @@ class Planner {
 
   void share_among_threads() {
     const Index item_bytes =
-        ((p_.m + p_.n) * std::min(p_.k, kCachedBytes) + p_.m * p_.n) * method_.b.element_bytes;
+        ((p_.m + p_.n) * std::min(p_.k, 2 * kCachedBytes) + p_.m * p_.n) * method_.b.element_bytes;
     plan_.grains = items_;
     plan_.row_blocks = count_blocks(p_.m, plan_.rows);
     plan_.col_blocks = count_blocks(p_.n, plan_.cols);
@@ -80,7 +80,7 @@ class Planner {
     if (items_ > 1 && route_.parts == 1 && whole_items) {
       const Index words = item_bytes / method_.b.element_bytes * p_.words();
       // A group is read in several passes, whose strides the processor cannot follow to memory.
-      const bool cached = item_bytes <= kCachedBytes / 2 / items_;
+      const bool cached = stays_cached(item_bytes);
       plan_.group = std::clamp<Index>(processor_.l1_bytes / (cached ? 2 : 8) / kWordBytes / words,
                                       1, std::min(items_, kMaxGroup));
     }
@@ -117,6 +117,8 @@ class Planner {
   }
 
  private:
+  bool stays_cached(Index item_bytes) const { return item_bytes <= kCachedBytes / items_; }
+
   void fit_b_to_l2() {
     // Complex tiles on narrow vectors read B slowly enough for L3, and a wider B saves passes over
     // A.
@@ -141,7 +143,7 @@ class Planner {
   // What is in L3 comes quickly enough by itself, and fetching it costs more than it saves.
   void choose_ahead(Index item_bytes, bool whole_items) {
     const bool kernels_fetch = p_.k > 0 && !route_.dot && !tiling_.holds_b && !tiling_.streams_row;
-    if (!kernels_fetch || item_bytes <= kCachedBytes / 2 / items_) return;
+    if (!kernels_fetch || stays_cached(item_bytes)) return;
     if (tiling_.turns_b) {
       // It fetches two panels ahead or, if there are only a few long ones, further along k.
       const Index cols = 2 * tiling_.panel_cols;
@@ -157,7 +159,7 @@ class Planner {
       plan_.group = std::min(plan_.group, Lookahead::kMostItems);
     } else if (p_.m <= plan_.strip && route_.segment < p_.k && 2 * segment_bytes <= room) {
       plan_.ahead = Ahead::segment;
-    } else if (tiling_.panels != nullptr && item_bytes > kCachedBytes / items_) {
+    } else if (tiling_.panels != nullptr && !stays_cached(item_bytes / 2)) {
       plan_.ahead = Ahead::block_of_b;
     }
   }

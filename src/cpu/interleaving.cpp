@@ -33,11 +33,12 @@ double interleaved_cycles(const Product& p, int lanes) {
          0.65 * real(p.m * p.n * p.k * p.words() * p.words()) / lanes;
 }
 
-double tiled_cycles(const Product& p, const Tiling& tiling, int lanes) {
+double tiled_cycles(const Product& p, const Tiling& tiling, const Kernels& kernels) {
+  const int lanes = kernels.lanes;
   const Index words = p.n * p.words();
   // Without mask registers, a lone vector is stored in pieces.
   const int pieces =
-      words < lanes && lanes < kMaxLanes ? std::popcount(static_cast<unsigned>(words)) : 1;
+      words < lanes && !kernels.masks ? std::popcount(static_cast<unsigned>(words)) : 1;
   const double finishing =
       0.91 * (pieces - 1) + (p.beta != 0.0 ? 0.53 : 0) + 0.38 * scaling_steps(p);
   return (tiling.turns_b ? 1.08 : 0.99) * tiling.cycles - 7 +
@@ -60,12 +61,13 @@ Index interleaving_bytes(const Product& product, const Route& route, const Tilin
   const Index vector_bytes = lanes * kWordBytes;
   const Index words = ((p.m + p.n) * p.k + p.m * p.n) * p.words();
   const double padding = real(round_up(items, lanes)) / real(items);
-  const double discount = lanes == kMaxLanes ? kMaskedInterleavingGain : 1;
+  const double discount = processor.kernels.masks ? kMaskedInterleavingGain : 1;
   if (words * vector_bytes > processor.l1_bytes ||
-      interleaved_cycles(p, lanes) * padding * discount > tiled_cycles(p, tiling, lanes)) {
+      interleaved_cycles(p, lanes) * padding * discount >
+          tiled_cycles(p, tiling, processor.kernels)) {
     return 0;
   }
-  return (words + 3) * vector_bytes + kInterleavedBytes;
+  return (words + kInterleavedOverrun) * vector_bytes + kInterleavedBytes;
 }
 
 }  // namespace tilewright::cpu

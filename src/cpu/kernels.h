@@ -27,6 +27,8 @@ inline constexpr int kStreamedWords = 8;
 inline constexpr int kFetchWords = 16;
 // Interleaved items are taken together until they fill this much.
 inline constexpr Index kInterleavedBytes = 8 << 10;
+// Moving an interleaved operand may touch this many vectors past its end.
+inline constexpr Index kInterleavedOverrun = 3;
 
 // The same block of each of several matrices. The offset and the strides count bytes.
 struct View {
@@ -198,10 +200,11 @@ struct Transposers {
 
 struct Kernels {
   int lanes;       // Words in a vector.
+  bool masks;      // Part of a vector is as quick to load and store as the whole.
   int main_width;  // Vectors in a row of the tile that large products run on.
   std::array<Transposers, 2> transposers;  // Of words, and of pairs.
   // Takes whole matrices of FP32 or complex numbers, with `room` for a vector for each word of A,
-  // B and C and three more, plus kInterleavedBytes.
+  // B and C and the overrun, plus kInterleavedBytes.
   void (*interleaved)(const Tiles& tiles, const Extent& extent, char* room);
   Mover to_planes;  // For Method::panels.
   std::array<TypeKernels, kDTypes.size()> types;

@@ -40,6 +40,7 @@ class Estimate {
     const double tile_step = row_of_b > 1 ? std::max(0.5 * real(rows.size) * row_of_b, 1.0)
                                           : std::max(0.62 * real(rows.size), 2.0);
     double cycles = real(steps_ * words_) * tile_step;
+    // The turning kernel is at its best with one tile that is tall enough to hide the shuffles.
     const bool turns = type_.outer.turning != nullptr && rows.size > 3 && rows.size <= 8;
     if (cols.across != 1)
       cycles += real(steps_) * row_of_b * (cols.along != 1 ? 8 : turns ? 1.8 : 2.5);

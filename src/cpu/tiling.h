@@ -1,5 +1,5 @@
-// Which kernels a product runs on, and which operands are packed for them. Nothing here affects
-// its bits.
+// Which kernels a product runs on, and which operands are packed for them. No choice here affects
+// its bits: those of a split sum follow its tile, but the route leaves only one.
 #pragma once
 
 #include "cpu/processor.h"

@@ -57,8 +57,9 @@ inline constexpr Index kStripMultiple = 12;  // Of the main tiles' heights.
 // A thread reads all of its block's B, which only enough rows repay.
 inline constexpr Index kLeastBlockRows = 8;
 inline constexpr Index kBufferedRows = 768;
-// Operands beyond this size are taken to come from main memory.
-inline constexpr Index kCachedBytes = 16 << 20;
+// Operands beyond this size are taken to come from main memory. Large tiles notice only at twice
+// it.
+inline constexpr Index kCachedBytes = 8 << 20;
 // The processor's own prefetching follows smaller items better.
 inline constexpr Index kLeastFetchedBytes = 4 << 10;
 inline constexpr Index kLookaheadRows = 192;

@@ -6,21 +6,26 @@ add_library(tilewright_cuda_routing OBJECT EXCLUDE_FROM_ALL ${routing})
 target_link_libraries(tilewright_cuda_routing PUBLIC tilewright_internal)
 
 find_package(CUDAToolkit 13.0 QUIET)
+
+# nvcc takes GCC 16 from CUDA 13.4. Before that, an older one compiles the kernels' launchers.
+if(CUDAToolkit_FOUND AND CUDAToolkit_VERSION VERSION_LESS 13.4)
+  find_program(CMAKE_CUDA_HOST_COMPILER NAMES g++-15 g++-14 g++-13 g++-12)
+elseif(CUDAToolkit_FOUND AND NOT CMAKE_CUDA_HOST_COMPILER)
+  set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
+endif()
+set(lack "CUDA ${CUDAToolkit_VERSION} needs one of g++-12 to g++-15, or CMAKE_CUDA_HOST_COMPILER")
+if(CUDAToolkit_FOUND AND NOT CMAKE_CUDA_HOST_COMPILER AND NOT DEFINED TILEWRIGHT_CUDA)
+  message(WARNING "Leaving out the NVIDIA back end: ${lack}")
+  return()
+endif()
+
 option(TILEWRIGHT_CUDA "Build the NVIDIA back end" ${CUDAToolkit_FOUND})
 if(NOT TILEWRIGHT_CUDA)
   return()
 endif()
 find_package(CUDAToolkit 13.0 REQUIRED)
-
-# nvcc takes GCC 16 from CUDA 13.4. Before that, an older one compiles the kernels' launchers.
-if(CUDAToolkit_VERSION VERSION_LESS 13.4)
-  find_program(CMAKE_CUDA_HOST_COMPILER NAMES g++-15 g++-14 g++-13 g++-12)
-  if(NOT CMAKE_CUDA_HOST_COMPILER)
-    message(FATAL_ERROR "CUDA ${CUDAToolkit_VERSION} needs GCC 12 to 15 for its kernels. Install one, "
-                        "name it in CMAKE_CUDA_HOST_COMPILER, or pass -DTILEWRIGHT_CUDA=OFF.")
-  endif()
-elseif(NOT CMAKE_CUDA_HOST_COMPILER)
-  set(CMAKE_CUDA_HOST_COMPILER ${CMAKE_CXX_COMPILER})
+if(NOT CMAKE_CUDA_HOST_COMPILER)
+  message(FATAL_ERROR "${lack}")
 endif()
 
 # Each kernel is one nvcc command: as a language of CMake's, CUDA would also bring that older

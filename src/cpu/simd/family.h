@@ -9,10 +9,14 @@
 
 namespace tilewright::cpu::TILEWRIGHT_TARGET {
 
+inline constexpr int kQuickSums = kRegisters / 2 + 1;
+// Sweep cuts larger tiles by their cost, which must not decide how a sum is split.
+static_assert(split_parts(kQuickSums + 1, 1) == 1);
+
 template <typename Shapes, int kWidth = Shapes::kMinWidth>
 constexpr void add_kernels(Family& family) {
   family.max_rows[kWidth] = Shapes::max_rows(kWidth);
-  family.quick_rows[kWidth] = std::min(Shapes::max_rows(kWidth), (kRegisters / 2 + 1) / kWidth);
+  family.quick_rows[kWidth] = std::min(Shapes::max_rows(kWidth), kQuickSums / kWidth);
   [&]<int... kRow>(std::integer_sequence<int, kRow...>) {
     family.kernels[kWidth - 1] = {Shapes::template kKernel<kRow + 1, kWidth>...};
   }(std::make_integer_sequence<int, Shapes::max_rows(kWidth)>());

@@ -37,7 +37,7 @@ class InterleavedKernel {
         c_(tiles.c, extent.rows, extent.cols, kWords, room),
         a_(tiles.a, extent.rows, tiles.depth, kWords, c_.end()),
         b_(tiles.b, tiles.depth, extent.cols, kWords, a_.end()),
-        pitch_(b_.end() - room + InterleavedOperand::kOverrun) {
+        pitch_(b_.end() - room + kInterleavedOverrun * kVectorBytes) {
     for (const Span& cols : spans_of(static_cast<int>(extent.cols), kMaxCols)) {
       if (cols.count == 0) continue;
       for (const Span& rows : spans_of(static_cast<int>(extent.rows), max_rows(cols.size))) {

@@ -94,9 +94,6 @@ class Chunk {
 
 class InterleavedOperand {
  public:
-  // Gathering may write this far past the end, and scattering may read there.
-  static constexpr Index kOverrun = 3 * kVectorBytes;
-
   InterleavedOperand(const View& view, Index rows, Index cols, int words, char* room)
       : offset_(view.offset), runs_(runs_of(view, rows, cols, words)), data_(room) {
     const Index line = (runs_.by_rows ? cols : rows) * words * kVectorBytes;

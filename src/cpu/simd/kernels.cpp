@@ -43,6 +43,7 @@ void use_groups(TypeKernels& type, const Packing& a, const Packing& b, const Fam
 
 Kernels kernels(Extensions extensions) {
   Kernels all{.lanes = kLanes,
+              .masks = kMasks,
               .main_width = kMainWidth,
               .transposers = {{{transpose_tall<float>, transpose_wide<float>},
                                {transpose_tall<double>, transpose_wide<double>}}},

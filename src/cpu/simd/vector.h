@@ -1,6 +1,6 @@
 // Highway's vectors, and the few operations that its version 1.0.3 lacks or gets wrong for us:
-// partial loads and stores, and FP16 with infinities. Only this file and dot_products.h ask which
-// instruction set they are being compiled for.
+// partial loads and stores, and FP16 with infinities. Only this file and dot_products.h name
+// an instruction set; the others go by the traits here.
 #pragma once
 
 #include <hwy/highway.h>
