@@ -37,7 +37,7 @@ void Core::run_kernel() noexcept {
     if (stage.stopping) stop();
     (is_cube ? stage.kernel.cube : stage.kernel.vector)();
     if (!stopped) pipes.finish();
-  } catch (const Stopped&) {
+  } catch (const Stopped&) {  // NOLINT(bugprone-empty-catch)
     // The launch knows why.
   } catch (...) {
     exception = std::current_exception();

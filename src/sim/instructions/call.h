@@ -161,7 +161,7 @@ void issue(const char* operation, Location where, Body body) {
   Call call(core, operation, where);
   try {
     body(call);
-  } catch (const Skipped&) {
+  } catch (const Skipped&) {  // NOLINT(bugprone-empty-catch)
     // It has been reported.
   }
 }
