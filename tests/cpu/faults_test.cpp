@@ -155,6 +155,24 @@ TEST_P(Faults, CancellingSumsAreNearlyAsAccurateAsAPlainChain) {
   }
 }
 
+// A lone dot product is summed in several vectors, and these may cancel each other too.
+TEST_P(Faults, ALoneDotSeesTermsThatCancelAVectorApart) {
+  for (const DType type : {DType::fp32, DType::complex64}) {
+    for (const Index distance : {2, 4, 8, 16}) {
+      double ours = 0;
+      double plain = 0;
+      for (Index k = 2048; k < 2560; k += 32) {
+        Trial trial({.type = type, .m = 1, .n = 1, .k = k});
+        make_cancel(trial, distance);
+        const auto errors = squared_errors(trial);
+        ours += errors[0];
+        plain += errors[1];
+      }
+      EXPECT_LE(std::sqrt(ours / plain), 1.5) << name_of(type) << ", distance " << distance;
+    }
+  }
+}
+
 TEST_P(Faults, OffsetsPassThirtyTwoBits) {
   constexpr Index kStride = (Index{1} << 31) + 1;
   constexpr std::size_t kBytes = (2 * kStride + 64) * sizeof(float);

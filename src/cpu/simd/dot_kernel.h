@@ -115,12 +115,12 @@ class DotKernel {
     at.a.start(a);
     at.b.start(b);
     Partials<kPanels> partials;
-    add_steps(at, partials);
+    const V peak = add_steps(at, partials);
     Sums<Math, kRows * kPanels, 1> sums;
     TILEWRIGHT_UNROLL for (int line = 0; line < kRows * kPanels; ++line) {
       const char* a_row = a + line % kRows * a_stride_;
       V& sum = sums.at[line];
-      sum = total(tiles_, partials.at + line * kRowWords, a_row,
+      sum = total(tiles_, partials.at + line * kRowWords, peak, a_row,
                   b + line / kRows * tiles_.b_panel_stride);
       if constexpr (Math::kSealed) {
         sum = sum + broadcast<Word>(a_row + ceil_div(length_, Format::kPerWord) * kWordBytes);
@@ -129,8 +129,10 @@ class DotKernel {
     sums.finish(tiles_.scaling, c, kPanels > 1 ? kPanelBytes : tiles_.c.row_stride, kRowWords);
   }
 
+  // Returns the largest magnitudes among the parts of a split sum, which may cancel as lanes do.
   template <int kPanels>
-  TILEWRIGHT_INLINE void add_steps(Cursors<kPanels>& at, Partials<kPanels>& partials) const {
+  TILEWRIGHT_INLINE V add_steps(Cursors<kPanels>& at, Partials<kPanels>& partials) const {
+    V peak = hn::Zero(Tag<Word>());
     Index left = length_;
     partials.clear();
     if (kPanels == 1 && kParts > 1 && tiles_.order == Order::split) [[unlikely]] {
@@ -140,12 +142,18 @@ class DotKernel {
         TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part)
             step(Whole(), Whole(), at, parts[part]);
       }
-      TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part) partials.add(parts[part]);
+      TILEWRIGHT_UNROLL for (int part = 0; part < kParts; ++part) {
+        partials.add(parts[part]);
+        if constexpr (kVerifiable) {
+          TILEWRIGHT_UNROLL for (const V& sum : parts[part].at) peak = hn::Max(peak, hn::Abs(sum));
+        }
+      }
     }
     for (; left >= kStep; left -= kStep) step(Whole(), Whole(), at, partials);
     if (const Index rest = length_ & (kStep - 1); rest != 0) {
       step(First{ceil_div(rest, Format::kPerWord)}, First{rest}, at, partials);
     }
+    return peak;
   }
 
   template <typename Reader, int kPanels>
@@ -168,7 +176,7 @@ class DotKernel {
   }
 
   // Word j of every 128-bit block of the result is the sum of all lanes of partials[j].
-  TILEWRIGHT_INLINE static V total(const Tiles& tiles, const V* partials, const char* a,
+  TILEWRIGHT_INLINE static V total(const Tiles& tiles, const V* partials, V peak, const char* a,
                                    const char* b) {
     const Tag<Word> d;
     const Tag<std::uint64_t> pairs;
@@ -184,7 +192,7 @@ class DotKernel {
     if constexpr (Math::kWords == 2) odd = odd ^ quarter_turn<Word>(tiles.conjugate);
     const V sums = sum_of_blocks(even + odd);
     if constexpr (kVerifiable) {
-      if (tiles.verify && cancelled(partials, sums)) [[unlikely]] {
+      if (tiles.verify && cancelled(partials, peak, sums)) [[unlikely]] {
         return precise_dots<Math::kWords, kCols>(tiles, a, b);
       }
     }
@@ -193,14 +201,15 @@ class DotKernel {
 
   // Independent terms give a total of about the root of kLanes times a lane. The real parts may
   // also cancel without the imaginary ones, or the reverse, but chance alone often makes one small.
-  TILEWRIGHT_INLINE static bool cancelled(const V* partials, V sums) {
+  TILEWRIGHT_INLINE static bool cancelled(const V* partials, V peak, V sums) {
     const Tag<Word> d;
     V lanes[2] = {hn::Zero(d), hn::Zero(d)};
     TILEWRIGHT_UNROLL for (int j = 0; j < kRowWords; ++j) {
       lanes[j % 2] = j < 2 ? hn::Abs(partials[j]) : lanes[j % 2] + hn::Abs(partials[j]);
     }
     const V kept = hn::Abs(sums) + hn::Shuffle1032(hn::Abs(sums));
-    auto lost = lanes[0] + lanes[1] > (kept + swap_pairs(kept)) * hn::Set(d, 4);
+    const V largest = kParts > 1 ? hn::Max(lanes[0] + lanes[1], peak) : lanes[0] + lanes[1];
+    auto lost = largest > (kept + swap_pairs(kept)) * hn::Set(d, 4);
     if constexpr (Math::kWords == 2) {
       const V limits = kept * hn::Set(d, 64);
       lost = hn::Or(
