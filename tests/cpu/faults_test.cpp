@@ -133,21 +133,30 @@ void make_cancel(Trial& trial, Index distance) {
   });
 }
 
+// Our error over a plain chain's, on all of `cases` together, once they are made to cancel.
+double error_over_chain(const std::vector<Case>& cases, Index distance) {
+  double ours = 0;
+  double plain = 0;
+  for (const Case& test : cases) {
+    Trial trial(test);
+    make_cancel(trial, distance);
+    const auto errors = squared_errors(trial);
+    ours += errors[0];
+    plain += errors[1];
+  }
+  return std::sqrt(ours / plain);
+}
+
 TEST_P(Faults, CancellingSumsAreNearlyAsAccurateAsAPlainChain) {
   for (const DType type : {DType::fp32, DType::complex64}) {
     for (const Storage storage : {Storage::rows, Storage::cols}) {
       for (const Index k : {48, 2400}) {
+        std::vector<Case> cases;
+        for (const auto [m, n] : {std::array{1, 1}, {1, 40}, {4, 4}, {3, 7}, {12, 9}}) {
+          cases.push_back({.type = type, .m = m, .n = n, .k = k, .b = {storage}});
+        }
         for (const Index distance : {Index{0}, Index{1}, Index{2}, Index{3}, k / 2}) {
-          double ours = 0;
-          double plain = 0;
-          for (const auto [m, n] : {std::array{1, 1}, {1, 40}, {4, 4}, {3, 7}, {12, 9}}) {
-            Trial trial({.type = type, .m = m, .n = n, .k = k, .b = {storage}});
-            make_cancel(trial, distance);
-            const auto errors = squared_errors(trial);
-            ours += errors[0];
-            plain += errors[1];
-          }
-          EXPECT_LE(std::sqrt(ours / plain), 1.5)
+          EXPECT_LE(error_over_chain(cases, distance), 1.5)
               << name_of(type) << ", k " << k << ", distance " << distance;
         }
       }
@@ -158,17 +167,11 @@ TEST_P(Faults, CancellingSumsAreNearlyAsAccurateAsAPlainChain) {
 // A lone dot product is summed in several vectors, and these may cancel each other too.
 TEST_P(Faults, ALoneDotSeesTermsThatCancelAVectorApart) {
   for (const DType type : {DType::fp32, DType::complex64}) {
+    std::vector<Case> cases;
+    for (Index k = 2048; k < 2560; k += 32) cases.push_back({.type = type, .m = 1, .n = 1, .k = k});
     for (const Index distance : {2, 4, 8, 16}) {
-      double ours = 0;
-      double plain = 0;
-      for (Index k = 2048; k < 2560; k += 32) {
-        Trial trial({.type = type, .m = 1, .n = 1, .k = k});
-        make_cancel(trial, distance);
-        const auto errors = squared_errors(trial);
-        ours += errors[0];
-        plain += errors[1];
-      }
-      EXPECT_LE(std::sqrt(ours / plain), 1.5) << name_of(type) << ", distance " << distance;
+      EXPECT_LE(error_over_chain(cases, distance), 1.5)
+          << name_of(type) << ", distance " << distance;
     }
   }
 }
